@@ -1,0 +1,39 @@
+#include "bindings/bindings.hpp"
+#include "runtime/cpu_count.hpp"
+#include "runtime/isa.hpp"
+
+namespace valent {
+
+void raise_error(const char* name, const std::string& message) {
+  py::set_error(py::module_::import("valent.errors").attr(name), message.c_str());
+  throw py::error_already_set();
+}
+
+PYBIND11_MODULE(_core, module) {
+  py::register_local_exception_translator([](std::exception_ptr thrown) {
+    try {
+      if (thrown) std::rethrow_exception(thrown);
+    } catch (const std::invalid_argument& error) {
+      py::set_error(py::module_::import("valent.errors").attr("InputError"), error.what());
+    }
+  });
+  module.def("available_cpus", available_cpus);
+  module.def("cgroup_cpu_quota", cgroup_cpu_quota);
+  module.def("supported_isas", supported_isas);
+  module.def("select_isa", select_isa);
+  module.def("active_isa", [] { return kernels().name; });
+  module.def(
+      "peak_int8",
+      [](size_t turns, int threads) {
+        const Kernels& active = kernels();
+        parallel_for(size_t(threads), threads, [&](size_t) { active.peak_int8(turns); });
+        return active.peak_int8(1) * turns * size_t(threads);
+      },
+      py::call_guard<py::gil_scoped_release>());
+  bind_texts(module);
+  bind_scorers(module);
+  bind_tokenizers(module);
+  bind_encoder(module);
+}
+
+}  // namespace valent

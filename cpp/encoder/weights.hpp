@@ -1,0 +1,60 @@
+// A BERT-family classifier as the native encoder runs it. python/valent/transformer/packing.py
+// writes these arrays, and docs/architecture.md explains their arrangement.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "kernels/kernels.hpp"
+
+namespace valent {
+
+// In int8 where it has scales, and else in float. See Product for the layouts.
+struct Linear {
+  size_t inputs, outputs;
+  const void* weights;
+  const float* scales;
+  const int32_t* zero_points;
+  const float* bias;
+
+  bool is_int8() const { return scales; }
+  size_t panels() const { return outputs / kPanel; }
+  size_t panel_bytes() const { return inputs * kPanel * (is_int8() ? 1 : sizeof(float)); }
+};
+
+struct Norm {
+  const float *gain, *bias;
+};
+
+// A share of the feed-forward block, narrow enough for its activations to stay in cache.
+struct FeedForwardPart {
+  Linear up, down;
+};
+
+struct Layer {
+  // For each slab of kPanel dimensions, a panel each of queries, keys and values. The last layer
+  // has only its queries here.
+  Linear projections;
+  Linear output;
+  Norm attention_norm;
+  std::vector<FeedForwardPart> feed_forward;
+  Norm final_norm;
+};
+
+enum class Activation { kTanh, kRelu };
+
+struct EncoderWeights {
+  size_t hidden, head_size, classes;
+  float epsilon;
+  size_t vocabulary, longest;
+  const float *words, *positions;  // the positions include the embedding of segment 0
+  Norm embedding_norm;
+  std::vector<Layer> layers;
+  // The last layer's projections, slab by slab: keys transposed, to be applied to the one query
+  // that counts, and values, to be applied after the tokens are averaged.
+  std::vector<Linear> last_keys, last_values;
+  Linear pooler, classifier;
+  Activation pooler_activation;
+};
+
+}  // namespace valent

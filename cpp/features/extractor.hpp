@@ -1,0 +1,32 @@
+// A text's hashed features. Saved linear models depend on every hash here.
+#pragma once
+
+#include "lexicon/scorer.hpp"
+
+namespace valent {
+
+struct FeatureOptions {
+  uint32_t buckets;
+  uint32_t shortest_words, longest_words;  // n-gram sizes; 0 and 0 for none
+  uint32_t shortest_chars, longest_chars;  // within a token, with a space at each end
+  bool marks_negation;                     // adds each word in a negation scope again, marked
+  bool uses_lexicon;                       // adds the opinions' strengths and the overall score
+};
+
+class FeatureExtractor {
+ public:
+  // `lexicon` may be null where the options need none, and must outlive the extractor.
+  FeatureExtractor(const FeatureOptions& options, const LexiconScorer* lexicon);
+
+  uint32_t buckets() const { return options_.buckets; }
+
+  // A bucket for each occurrence of a feature. The caller may reorder them and use 16 places past
+  // the end, until this thread extracts again.
+  std::span<uint32_t> extract(const Text& text) const;
+
+ private:
+  FeatureOptions options_;
+  const LexiconScorer* lexicon_;
+};
+
+}  // namespace valent
