@@ -1,0 +1,1 @@
+"""`valent bench`: what this machine can do, beside the peers that are installed."""

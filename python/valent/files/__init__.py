@@ -1,0 +1,1 @@
+"""Scoring files: reading tables in batches, and writing them back with results."""

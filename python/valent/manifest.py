@@ -1,0 +1,69 @@
+"""A model folder: `manifest.json` with a format version, beside the model's own files."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from .errors import DeviceError, MissingExtraError, ModelError
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise ModelError(f"{path} is damaged: {error}") from error
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    manifest = read_json(folder / MANIFEST)
+    if manifest["format"] != FORMAT_VERSION:
+        raise ModelError(
+            f"{folder} has model format {manifest['format']}, and this valent reads format "
+            f"{FORMAT_VERSION}; upgrade valent"
+        )
+    return manifest
+
+
+@contextmanager
+def reading_model(source: object) -> Iterator[None]:
+    """Reports whatever goes wrong inside as damage. Some readers raise a bare Exception."""
+    try:
+        yield
+    except (ModelError, DeviceError, MissingExtraError, MemoryError):
+        raise
+    except Exception as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise ModelError(f"cannot load the model in {source}: {cause}") from error
+
+
+def write_folder(folder: Path, write_files: Callable[[Path], dict[str, Any]]) -> None:
+    """Saves into a new or empty folder, or over an earlier model. The manifest arrives last."""
+    import shutil
+    import tempfile
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()) and not _holds_model(folder):
+            raise ModelError(f"{folder} holds files that are not a valent model; use a new folder")
+        with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as temporary:
+            staged = Path(temporary)
+            manifest = {"format": FORMAT_VERSION, **write_files(staged)}
+            (staged / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+            for item in sorted(staged.iterdir(), key=lambda path: path.name == MANIFEST):
+                if item.is_dir():
+                    shutil.rmtree(folder / item.name, ignore_errors=True)
+                os.replace(item, folder / item.name)
+    except OSError as error:
+        raise ModelError(f"cannot save the model to {folder}: {error}") from error
+
+
+def _holds_model(folder: Path) -> bool:
+    return (folder / MANIFEST).exists() and {"format", "kind"} <= read_json(
+        folder / MANIFEST
+    ).keys()

@@ -1,0 +1,40 @@
+"""How and where a model is to run."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .errors import DeviceError, InputError, ModelError
+
+PRECISIONS = ("auto", "fp32", "int8", "fp16")
+BACKENDS = ("auto", "native", "onnxruntime")
+
+
+class Options(NamedTuple):
+    device: str
+    threads: int
+    precision: str
+    backend: str
+    labels: Sequence[str] | None
+    threshold: float | None
+
+    def check(self) -> None:
+        if not re.fullmatch(r"auto|cpu|cuda(:(all|\d+(,\d+)*))?", str(self.device)):
+            raise DeviceError(
+                f"unknown device {self.device!r}; use auto, cpu, cuda, cuda:N, cuda:N,M or cuda:all"
+            )
+        for value, known in ((self.precision, PRECISIONS), (self.backend, BACKENDS)):
+            if value not in known:
+                raise InputError(f"{value!r} is not one of {', '.join(known)}")
+        if self.threshold is not None and not 0 <= self.threshold <= 1:
+            raise InputError(f"threshold must be from 0 to 1, not {self.threshold}")
+
+    def require_cpu(self, kind: str) -> None:
+        if self.device.startswith("cuda"):
+            raise DeviceError(f"a {kind} model runs on the CPU only; use device 'cpu' or 'auto'")
+
+    def name_labels(self, own: Sequence[str]) -> tuple[str, ...]:
+        labels = tuple(own if self.labels is None else self.labels)
+        if len(set(labels)) != len(labels) or len(labels) != len(own):
+            raise ModelError(f"the model needs {len(own)} distinct labels, not {list(labels)}")
+        return labels

@@ -1,0 +1,1 @@
+"""`valent serve`: a model behind HTTP, with dynamic batching."""

@@ -1,0 +1,1 @@
+"""Transformer classifiers: reading checkpoints, and the backends that run them."""

@@ -1,0 +1,100 @@
+"""ONNX Runtime as a backend, for graphs whose shapes may vary from batch to batch."""
+
+import ctypes
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import ModelError, import_extra
+from ..tokenizer import Encoded
+from .backend import Logits
+from .batches import Batch, Feed, batches_by_length, in_input_order
+from .cache import cached
+from .network import Network
+
+_TYPES = {"tensor(int32)": np.int32, "tensor(int64)": np.int64, "tensor(float)": np.float32}
+
+
+def session_options(threads: int) -> Any:
+    options = import_extra("onnxruntime", "cpu").SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4  # errors arrive as exceptions
+    # Idle workers would otherwise spin on the cores that tokenize and serve.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return options
+
+
+def cpu_session(graph: Path | bytes, threads: int) -> Any:
+    runtime = import_extra("onnxruntime", "cpu")
+    return runtime.InferenceSession(graph, session_options(threads), ["CPUExecutionProvider"])
+
+
+def run_session(session: Any, feed: Feed) -> Any:
+    inputs = {
+        each.name: feed[each.name].astype(_TYPES[each.type], copy=False)
+        for each in session.get_inputs()
+    }
+    return session.run(None, inputs)[0]
+
+
+def cached_graph(
+    network: Network,
+    open_: Callable[[Path | bytes], Any],
+    *,
+    cuda: bool = False,
+    half: bool = False,
+) -> Any:
+    def convert() -> bytes:
+        from .graph import build_graph
+
+        return bytes(
+            build_graph(
+                network.read_tensors(), network.architecture, cuda=cuda, half=half
+            ).SerializeToString()
+        )
+
+    variant = f"{'cuda' if cuda else 'cpu'}-{'fp16' if half else 'fp32'}.onnx"
+    return cached(network.identity, variant, convert, open_)
+
+
+def abandon(session: object) -> None:
+    """In a forked child, a session's destructor would wait for threads that are not there."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+
+
+class OnnxBackend:
+    name = "onnxruntime"
+    device = "cpu"
+    precision = "fp32"
+
+    def __init__(
+        self, open_session: Callable[[], Any], feed: Callable[[Batch, Encoded], Feed], threads: int
+    ) -> None:
+        self._open_session = open_session
+        self._feed = feed
+        self.batch_tokens = min(512 * threads, 8192)
+        self.step_tokens = 16 * self.batch_tokens
+        self._session, self._process = open_session(), os.getpid()
+
+    def start(self, sequences: Encoded) -> Callable[[], Logits]:
+        if self._process != os.getpid():
+            abandon(self._session)
+            self._session, self._process = self._open_session(), os.getpid()
+        batches = list(batches_by_length(sequences, self.batch_tokens))
+        logits = in_input_order(
+            [(batch, self._run(self._feed(batch, sequences))) for batch in batches]
+        )
+        return lambda: logits
+
+    def __del__(self) -> None:
+        if getattr(self, "_process", None) not in (None, os.getpid()):
+            abandon(self._session)
+
+    def _run(self, feed: Feed) -> Any:
+        try:
+            return run_session(self._session, feed)
+        except Exception as error:  # ONNX Runtime's errors share no base class
+            raise ModelError(f"ONNX Runtime failed to run the model: {error!r}") from error

@@ -1,0 +1,62 @@
+"""Where a transformer's weights are stored: as tensors that we know, or in a finished graph."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from safetensors.numpy import load_file, save
+
+from .checkpoint import read_checkpoint, safetensors_in
+from .network import Architecture, Network, Tensors
+from .quantization import expand
+
+_TENSORS = "weights.safetensors"
+_GRAPH = "model.onnx"
+
+
+class KnownWeights(NamedTuple):
+    architecture: Architecture
+    classes: int
+    read_stored: Callable[[], Tensors]
+    identity: str | None
+
+    @property
+    def network(self) -> Network:
+        return Network(
+            self.architecture, self.classes, lambda: expand(self.read_stored()), self.identity
+        )
+
+    def write(self, folder: Path) -> dict[str, Any]:
+        (folder / _TENSORS).write_bytes(save(self.read_stored()))
+        return {"weights": "tensors", "architecture": self.architecture._asdict()}
+
+
+class GraphWeights(NamedTuple):
+    path: Path
+    pad_id: int
+
+    def write(self, folder: Path) -> dict[str, Any]:
+        for path in self.path.parent.glob(
+            f"{self.path.name}*"
+        ):  # large graphs keep data beside them
+            shutil.copyfile(path, folder / path.name)
+        return {"weights": "onnx", "file": _GRAPH, "pad_id": self.pad_id}
+
+
+Weights = KnownWeights | GraphWeights
+
+
+def open_weights(folder: Path, manifest: dict[str, Any]) -> Weights:
+    if manifest["weights"] == "onnx":
+        return GraphWeights(folder / manifest["file"], manifest["pad_id"])
+    is_ours = manifest["weights"] == "tensors"
+    files = [folder / _TENSORS] if is_ours else safetensors_in(folder)
+    # A hub model's path holds its commit.
+    stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+    return KnownWeights(
+        Architecture(**manifest["architecture"]),
+        len(manifest["labels"]),
+        lambda: load_file(files[0]) if is_ours else read_checkpoint(folder),
+        f"{stamps} {manifest['architecture']}",
+    )
