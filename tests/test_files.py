@@ -1,0 +1,216 @@
+import csv
+import datetime
+import io
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import valent
+from valent.files import delimited, reading
+from valent.files.job import Job
+
+CLEAN = 'id,text\n007,good\n008,"bad, ""very""\nbad"\n009,\n010,NA\n'
+SCORED = [
+    ["007", "good", "positive"],
+    ["008", 'bad, "very"\nbad', "negative"],
+    ["009", "", ""],
+    ["010", "NA", "neutral"],
+]
+
+
+@pytest.fixture
+def run(tmp_path, lexicon):
+    def run(content, name="in.csv", output="out.csv", **options):
+        if content is not None:
+            (tmp_path / name).write_bytes(
+                content if isinstance(content, bytes) else content.encode()
+            )
+        job = Job([str(tmp_path / name)], str(tmp_path / output), **options)
+        job.check()
+        job.run([lexicon], run.messages.append)
+        return tmp_path / output
+
+    run.messages = []
+    return run
+
+
+def rows(path, **dialect):
+    csv.field_size_limit(2**30)
+    with path.open(newline="", encoding="utf-8") as file:
+        return [row[:-1] for row in csv.reader(file, **dialect)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.rstrip(),
+        "\ufeff" + CLEAN,
+        CLEAN.replace("id,", "id;")
+        .replace("7,", "7;")
+        .replace("8,", "8;")
+        .replace("9,", "9;")
+        .replace("10,", "10;"),
+        CLEAN.replace("text\n", "text\r\n").replace("good\n", "good\r"),
+        CLEAN.replace("good\n", "good\n\n  \n"),
+        CLEAN.replace("text", " TEXT "),
+        "Survey results\n\n" + CLEAN,
+        "Survey results,\n,\n" + CLEAN,
+    ],
+)
+def test_a_file_as_people_save_it(run, content):
+    assert rows(run(content, column="text"))[1:] == SCORED
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_other_encodings_must_be_named(run, encoding):
+    content = "text\ncafé wasn’t good\n".encode(encoding)
+    with pytest.raises(valent.InputError, match="--encoding"):
+        run(content)
+    assert rows(run(content, encoding=encoding))[1] == ["café wasn’t good", "negative"]
+
+
+def test_one_column_keeps_blank_lines_and_other_separators(run):
+    assert rows(run("text\ngood; fine\n\nbad; poor\nok; so\n"))[1:] == [
+        ["good; fine", "positive"],
+        ["", ""],
+        ["bad; poor", "negative"],
+        ["ok; so", "positive"],
+    ]
+
+
+def test_bare_quotes_in_tab_separated_text(run):
+    output = run('id\ttext\n1\t"Great film\n2\ta "bad" one\n3\t"So" good\n', "in.tsv", "out.tsv")
+    assert [row[1] for row in rows(output, delimiter="\t")[1:]] == [
+        '"Great film',
+        'a "bad" one',
+        '"So" good',
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("id,text\n1,good\n2,bad,extra\n3,ok\n", "line 3 is malformed: it has 3 cells"),
+        ('id,text\n1,"a\nb"\n2\n3,ok\n', "line 4 is malformed: it has 1 cells"),
+        ('id,text\n1,ok\n2,"open\n3,lost\n4,"x"\n', "line 3 is malformed: a cell opens"),
+        ('id,text\n1,"open\n2,lost\n', "line 2 is malformed: a cell opens"),
+        ("id,blurb\n1,review\n2,text\n", "choose with --column from: 'id', 'blurb'"),
+        ("text,sentiment_label\na,b\n", "--prefix"),
+        ("", "empty"),
+    ],
+)
+def test_a_bad_file_is_named_and_leaves_no_output(run, tmp_path, content, cause):
+    with pytest.raises(valent.InputError, match=cause):
+        run(content)
+    assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
+
+
+cells = st.text('ab,"\r\n é', max_size=6)
+
+
+@given(st.lists(st.tuples(cells, cells), max_size=12), st.integers(1, 9))
+def test_rows_survive_any_cut_into_pieces(table, size):
+    written = io.StringIO(newline="")
+    csv.writer(written).writerows(table)
+    body = written.getvalue()
+    head = "id,text\r\n" + "1,a\r\n" * 14_000
+    chunks = iter(
+        [(head, None), *((body[at : at + size], None) for at in range(0, len(body), size))]
+    )
+    read = pa.concat_tables(
+        batch.rows for batch in delimited.read_delimited(chunks, False, "text").batches
+    )
+    assert [(row["id"] or "", row["text"] or "") for row in read[14_000:].to_pylist()] == table
+
+
+def test_many_pieces_a_huge_cell_and_nuls(run, monkeypatch):
+    monkeypatch.setattr(reading, "BATCH_BYTES", 100_000)
+    lines = [f"{number},go\0od" for number in range(30_000)]
+    lines[20_000] = "20000," + "bad " * 2_500_000
+    found = rows(run("id,text\n" + "\n".join(lines)))[1:]
+    assert [",".join(row[:2]) for row in found] == lines
+    assert found[20_000][2] == "negative"
+
+
+def test_cells_that_a_spreadsheet_would_run_are_escaped(run):
+    risky, safe = (
+        ["=1+1", "+SUM(A1)", "@SUM(1)", "-2+cmd|x!A0"],
+        ["@bob hi (there)", "-5", "- good", "+44 20"],
+    )
+    content = "\n".join(["text", *risky, *safe])
+    assert [row[0] for row in rows(run(content))[1:]] == ["'" + cell for cell in risky] + safe
+    assert "escaped 4 cells" in run.messages[-1]
+    assert [row[0] for row in rows(run(content, verbatim=True))[1:]] == risky + safe
+
+
+def test_odd_headers_pass_through(run):
+    assert rows(run(",a,a,text\n0,1,2,good\n"))[0] == ["", "a", "a", "text", "sentiment_label"]
+    assert rows(run("id,text\n")) == [["id", "text", "sentiment_label"]]
+
+
+def test_json_lines_pass_through_as_written(run):
+    lines = [
+        '{"id": 12345678901234567890, "text": "good \\ud83d", "x": 1.50}',
+        '{"late": [1, {"a": null}]}',
+        "{}",
+    ]
+    written = run("\n".join(lines) + "\n\n", "in.jsonl", "out.jsonl").read_text().splitlines()
+    assert [new.startswith(old[:-1]) for old, new in zip(lines, written, strict=True)] == [True] * 3
+    assert [json.loads(line)["sentiment_label"] for line in written] == ["positive", None, None]
+    assert rows(run(None, "in.jsonl")) == [
+        ["id", "text", "x", "late", "sentiment_label"],
+        ["12345678901234567890", "good \\ud83d", "1.5", "", "positive"],
+        ["", "", "", '[1, {"a": null}]', ""],
+        [""] * 5,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('{"text": 5}', "row 2 holds a value of type int"),
+        ("{oops", "line 2 is not JSON"),
+        ("[1]", "line 2 is not a JSON object"),
+    ],
+)
+def test_bad_json_lines(run, line, cause):
+    with pytest.raises(valent.InputError, match=cause):
+        run('{"text": "ok"}\n' + line, "in.jsonl", "out.jsonl")
+
+
+def test_parquet_keeps_its_types(run, tmp_path):
+    table = pa.table(
+        {
+            "n": [2**62, None],
+            "day": [datetime.date(2020, 1, 2)] * 2,
+            "tags": [["a"], []],
+            "review": ["good", None],
+        }
+    )
+    pq.write_table(table, tmp_path / "in.parquet")
+    scored = pq.read_table(run(None, "in.parquet", "out.parquet", probs=True))
+    assert scored.select(table.column_names) == table
+    assert scored["sentiment_label"].to_pylist() == ["positive", None]
+    assert scored.column_names[-1] == "sentiment_prob_positive"
+    first = json.loads(run(None, "in.parquet", "out.jsonl").read_text().splitlines()[0])
+    assert (first["n"], first["day"], first["tags"]) == (2**62, "2020-01-02", ["a"])
+    with pytest.raises(valent.InputError, match="column 'n', row 1 holds a number"):
+        run(None, "in.parquet", column="n")
+
+
+def test_text_lines(run):
+    assert rows(run('good, "really"\r\n\r\nbad\u2028day', "in.txt"))[1:] == [
+        ['good, "really"', "positive"],
+        ["", ""],
+        ["bad\u2028day", "negative"],
+    ]
+
+
+def test_the_input_is_never_overwritten(run):
+    with pytest.raises(valent.InputError, match="also an input"):
+        run(CLEAN, output="in.csv")
