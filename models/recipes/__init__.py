@@ -1,0 +1,1 @@
+"""The training code that the bundled models' recipes share."""
