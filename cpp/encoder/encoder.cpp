@@ -9,7 +9,7 @@ namespace valent {
 namespace {
 
 // Enough tokens to hide the weights' trip from memory, and few enough to stay in the L2 cache.
-const size_t kPassTokens = getenv("PT") ? atoi(getenv("PT")) : 192;
+constexpr size_t kPassTokens = 240;
 
 void require(bool holds, const char* what) {
   if (!holds) throw std::invalid_argument(what);
@@ -62,10 +62,13 @@ Encoder::Encoder(EncoderWeights weights) : weights_(std::move(weights)) {
   const std::vector<Linear*> matrices = checked_matrices(weights_);
   size_t bytes = 0;
   for (const Linear* linear : matrices) bytes += linear->panels() * linear->panel_bytes();
+  Linear* previous = nullptr;
   char* next = matrices_.reserve(bytes);
   for (Linear* linear : matrices) {
     const size_t size = linear->panels() * linear->panel_bytes();
     linear->weights = std::memcpy(next, linear->weights, size);
+    if (previous) previous->successor = {next, size};
+    previous = linear;
     next += size;
   }
 }

@@ -24,6 +24,7 @@ struct Rows {
 
 struct Workspace {
   Rows states, inner, firsts, kept;
+  std::vector<Rows> parts;
 };
 
 // For a thread's share of a step.
@@ -86,14 +87,14 @@ class Pass {
 
   // Some panels of a product, of which `out` is the first column.
   void multiply(const Rows& in, const Linear& linear, size_t first, size_t end, float* out,
-                size_t out_stride, Epilogue epilogue) const {
+                size_t out_stride, Epilogue epilogue, const void* upcoming) const {
     const bool int8 = linear.is_int8();
     const size_t column = first * kPanel;
     (int8 ? kernels_.multiply_int8 : kernels_.multiply_float)({
         .in = int8 ? static_cast<const void*>(in.bytes.data()) : in.values.data(),
         .in_stride = in.width,
         .in_scales = in.scales.data(),
-        .weights = static_cast<const char*>(linear.weights) + first * linear.panel_bytes(),
+        .weights = linear.panel(first),
         .weight_scales = int8 ? linear.scales + column : nullptr,
         .zero_points = int8 ? linear.zero_points + column : nullptr,
         .bias = linear.bias + column,
@@ -103,13 +104,15 @@ class Pass {
         .depth = linear.inputs,
         .panels = end - first,
         .epilogue = epilogue,
+        .upcoming = upcoming,
     });
   }
 
   void multiply(const Rows& in, const Linear& linear, Rows& out, Epilogue epilogue) const {
     out.resize(in.count, linear.outputs);
     share(linear.panels(), [&](size_t first, size_t end) {
-      multiply(in, linear, first, end, out.row(0) + first * kPanel, out.width, epilogue);
+      multiply(in, linear, first, end, out.row(0) + first * kPanel, out.width, epilogue,
+               linear.same_share_of_successor(first));
     });
   }
 
@@ -145,7 +148,9 @@ class Pass {
       float* floats = scratch.floats.reserve(attention_scratch(w_.longest));
       for (size_t slab = first; slab < end; ++slab) {
         multiply(states, layer.projections, 3 * slab, 3 * slab + 3, scratch.slab.row(0), 3 * kPanel,
-                 Epilogue::kStore);
+                 Epilogue::kStore,
+                 slab + 1 < end ? layer.projections.panel(3 * slab + 3)
+                                : layer.projections.same_share_of_successor(3 * first));
         for (size_t sequence = 0; sequence < sequences_.size(); ++sequence) {
           for (size_t head = 0; head < kPanel; head += w_.head_size) {
             const float* queries = scratch.slab.row(sequences_.start(sequence)) + head;
@@ -183,13 +188,15 @@ class Pass {
           std::copy_n(in_context(row), w_.head_size, narrow.row(row) + own(row));
         const Linear &keys = w_.last_keys[slab], &values = w_.last_values[slab];
         quantize(narrow, 0, narrow.count, &keys);
-        multiply(narrow, keys, 0, keys.panels(), wide.row(0), wide.width, Epilogue::kStore);
+        multiply(narrow, keys, 0, keys.panels(), wide.row(0), wide.width, Epilogue::kStore,
+                 values.weights);
         for (size_t row = 0; row < wide.count; ++row) {
           kernels_.attend_once(wide.row(row), states.row(sequences_.start(row / heads)),
                                sequences_.length(row / heads), w_.hidden, floats);
         }
         quantize(wide, 0, wide.count, &values);
-        multiply(wide, values, 0, 1, narrow.row(0), kPanel, Epilogue::kStore);
+        multiply(wide, values, 0, 1, narrow.row(0), kPanel, Epilogue::kStore,
+                 values.successor.data());
         for (size_t row = 0; row < narrow.count; ++row)
           std::copy_n(narrow.row(row) + own(row), w_.head_size, in_context(row));
       }
@@ -201,6 +208,12 @@ class Pass {
     Rows& inner = space_.inner;
     quantize_and_multiply(inner, layer.output, states, Epilogue::kAdd);
     normalize(states, layer.attention_norm, &layer.feed_forward.front().up);
+    const bool deals_evenly = threads_ > 1 && layer.feed_forward.size() % threads_ == 0;
+    deals_evenly ? feed_forward_by_part(layer, states) : feed_forward(layer, states);
+    normalize(states, layer.final_norm, next);
+  }
+
+  void feed_forward(const Layer& layer, Rows& states) const {
     // The parts add to the states in place, so in float they need their input kept apart.
     const Rows* input = &states;
     if (!layer.feed_forward.front().up.is_int8()) {
@@ -209,10 +222,36 @@ class Pass {
       input = &space_.kept;
     }
     for (const auto& [up, down] : layer.feed_forward) {
-      multiply(*input, up, inner, Epilogue::kGelu);
-      quantize_and_multiply(inner, down, states, Epilogue::kAdd);
+      multiply(*input, up, space_.inner, Epilogue::kGelu);
+      quantize_and_multiply(space_.inner, down, states, Epilogue::kAdd);
     }
-    normalize(states, layer.final_norm, next);
+  }
+
+  // The same sums in two steps. A part's activations stay on one core until they are bytes.
+  void feed_forward_by_part(const Layer& layer, Rows& states) const {
+    const auto& parts = layer.feed_forward;
+    if (space_.parts.size() < parts.size()) space_.parts.resize(parts.size());
+    share(parts.size(), [&](size_t first, size_t end) {
+      for (size_t part = first; part < end; ++part) {
+        const auto& [up, down] = parts[part];
+        const void* upcoming = part + 1 < end
+                                   ? parts[part + 1].up.weights
+                                   : parts[0].down.panel(down.panels() * first / parts.size());
+        Rows& inner = space_.parts[part];
+        inner.resize(states.count, up.outputs);
+        multiply(states, up, 0, up.panels(), inner.row(0), inner.width, Epilogue::kGelu, upcoming);
+        quantize(inner, 0, inner.count, &down);
+      }
+    });
+    share(w_.hidden / kPanel, [&](size_t first, size_t end) {
+      for (size_t part = 0; part < parts.size(); ++part) {
+        const Linear& down = parts[part].down;
+        const void* upcoming = part + 1 < parts.size() ? parts[part + 1].down.panel(first)
+                                                       : down.same_share_of_successor(first);
+        multiply(space_.parts[part], down, first, end, states.row(0) + first * kPanel, states.width,
+                 Epilogue::kAdd, upcoming);
+      }
+    });
   }
 
   void classify(Rows& firsts, float* logits) const {

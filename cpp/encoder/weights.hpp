@@ -16,10 +16,19 @@ struct Linear {
   const float* scales;
   const int32_t* zero_points;
   const float* bias;
+  std::span<const char> successor{};  // the weights that are used after these
 
   bool is_int8() const { return scales; }
   size_t panels() const { return outputs / kPanel; }
   size_t panel_bytes() const { return inputs * kPanel * (is_int8() ? 1 : sizeof(float)); }
+  const char* panel(size_t index) const {
+    return static_cast<const char*>(weights) + index * panel_bytes();
+  }
+
+  // Where a thread whose share starts at this panel will start in the next product.
+  const char* same_share_of_successor(size_t index) const {
+    return successor.data() + successor.size() * index / panels();
+  }
 };
 
 struct Norm {

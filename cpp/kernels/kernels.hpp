@@ -49,6 +49,7 @@ struct Product {
   size_t out_stride;
   size_t rows, depth, panels;
   Epilogue epilogue;
+  const void* upcoming;  // the panel that this thread will probably need after these
 };
 
 // One head over one text. The queries already carry the 1 / sqrt(head_size).

@@ -105,6 +105,7 @@ void multiply(const Product& p) {
   const size_t fetch_step = smaller(64, (kStepBytes + passes - 1) / passes);
   for (size_t panel = 0; panel < p.panels; ++panel) {
     uintptr_t next = reinterpret_cast<uintptr_t>(p.weights) + (panel + 1) * steps * kStepBytes;
+    if (panel + 1 == p.panels) next = reinterpret_cast<uintptr_t>(p.upcoming);
     for (size_t column = panel * kPanel; column < (panel + 1) * kPanel; column += kWidth) {
       for (size_t tile = 0, row = 0; tile < tiles; ++tile, next += steps * fetch_step) {
         const size_t rows = short_rows + (tile < tall_tiles);

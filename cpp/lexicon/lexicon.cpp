@@ -1,5 +1,7 @@
 #include "lexicon/lexicon.hpp"
 
+#include <ranges>
+
 #include "text/hash.hpp"
 
 namespace valent {
@@ -50,43 +52,50 @@ Lexicon::Lexicon(const std::vector<Term>& terms)
   }
 }
 
-void Lexicon::find_cues(const WordTokenizer& tokenizer, std::span<const Token> tokens,
-                        Buffer<uint32_t>& scratch, std::vector<Cue>& cues) const {
-  // Listing the candidates first keeps an unpredictable branch out of the loop over all tokens.
-  uint32_t* const candidates = scratch.reserve(tokens.size() + 1);
+std::span<const Cue> Lexicon::find_cues(const WordTokenizer& tokenizer,
+                                        std::span<const Token> tokens, Buffer<Cue>& storage) const {
   size_t count = 0;
-  for (uint32_t index = 0; index < tokens.size(); ++index) {
-    const Token& token = tokens[index];
-    candidates[count] = index;
-    count += entries_.may_hold(token.hash) | (token.kind >= TokenKind::kClauseEnd) |
-             (token.kind == TokenKind::kHashtag) | bool(token.flags & kElongated);
-  }
-
-  cues.clear();
   uint32_t resume = 0;
-  for (const uint32_t first : std::span(candidates, count)) {
-    if (first < resume) continue;
-    const Token& token = tokens[first];
-    if (token.kind >= TokenKind::kClauseEnd) {
-      cues.push_back({first, first + 1, {}});
-      continue;
+  for (uint32_t base = 0; base < tokens.size(); base += 64) {
+    // Marking the candidates first keeps an unpredictable branch out of the loop over all tokens.
+    const auto block = tokens.subspan(base, std::min<size_t>(64, tokens.size() - base));
+    uint64_t candidates = 0;
+    for (const Token& token : block | std::views::reverse) {
+      candidates =
+          2 * candidates + (entries_.may_hold(token.hash) | (token.kind >= TokenKind::kClauseEnd) |
+                            (token.kind == TokenKind::kHashtag) | bool(token.flags & kElongated));
     }
-    const Entry *entry = entries_.find(token.hash), *match = nullptr;
-    uint64_t key = token.hash;
-    for (uint32_t end = first + 1; entry; ++end) {
-      if (entry->is_term) match = entry, resume = end;
-      if (!entry->starts_phrase || end == tokens.size()) break;
-      entry = entries_.find(key = mix(key, tokens[end].hash));
+    Cue* const cues = storage.reserve(count + 64 * kLongestSplit, count);
+    Cue* out = cues + count;
+    for (; candidates; candidates &= candidates - 1) {
+      const uint32_t first = base + std::countr_zero(candidates);
+      if (first < resume) continue;
+      const Token& token = tokens[first];
+      if (token.kind >= TokenKind::kClauseEnd) {
+        *out++ = {first, first + 1, {}};
+        continue;
+      }
+      const Entry *entry = entries_.find(token.hash), *match = nullptr;
+      uint64_t key = token.hash;
+      for (uint32_t end = first + 1; entry; ++end) {
+        if (entry->is_term) match = entry, resume = end;
+        if (end == tokens.size()) break;
+        key = mix(key, tokens[end].hash);
+        if (!(entry->starts_phrase & entries_.may_hold(key))) break;
+        entry = entries_.find(key);
+      }
+      if (!match && token.flags & kElongated)
+        match = find_stretched(tokenizer.form(token)), resume = first + 1;
+      if (match) {
+        *out++ = {first, resume, match->meaning};
+      } else if (token.kind == TokenKind::kHashtag &&
+                 (token.flags & (kCapitalized | kAllCapitals)) != kCapitalized) {
+        out = split_hashtag(tokenizer.form(token), first, out);
+      }
     }
-    if (!match && token.flags & kElongated)
-      match = find_stretched(tokenizer.form(token)), resume = first + 1;
-    if (match) {
-      cues.push_back({first, resume, match->meaning});
-    } else if (token.kind == TokenKind::kHashtag &&
-               !(token.flags & kCapitalized && !(token.flags & kAllCapitals))) {
-      split_hashtag(tokenizer.form(token), first, cues);
-    }
+    count = out - cues;
   }
+  return {storage.data(), count};
 }
 
 const Lexicon::Entry* Lexicon::find_stretched(std::string_view form) const {
@@ -95,8 +104,8 @@ const Lexicon::Entry* Lexicon::find_stretched(std::string_view form) const {
 }
 
 // Into the fewest known words. A tag that they do not cover whole is left alone.
-void Lexicon::split_hashtag(std::string_view form, uint32_t token, std::vector<Cue>& cues) const {
-  if (form.size() > kLongestSplit) return;
+Cue* Lexicon::split_hashtag(std::string_view form, uint32_t token, Cue* cues) const {
+  if (form.size() > kLongestSplit) return cues;
   struct Step {
     uint8_t words = 0, from = 0;
     const Meaning* meaning = nullptr;
@@ -110,11 +119,10 @@ void Lexicon::split_hashtag(std::string_view form, uint32_t token, std::vector<C
       }
     }
   }
-  if (!best[form.size()].meaning) return;
-  const size_t start = cues.size();
-  for (size_t to = form.size(); to; to = best[to].from)
-    cues.push_back({token, token + 1, *best[to].meaning});
-  std::reverse(cues.begin() + start, cues.end());
+  const size_t words = best[form.size()].words;
+  for (size_t word = words, to = form.size(); word--; to = best[to].from)
+    cues[word] = {token, token + 1, *best[to].meaning};
+  return cues + words;
 }
 
 }  // namespace valent

@@ -44,8 +44,8 @@ class Lexicon {
   explicit Lexicon(const std::vector<Term>& terms);
 
   // The longest matches from left to right, and the boundaries between them.
-  void find_cues(const WordTokenizer& tokenizer, std::span<const Token> tokens,
-                 Buffer<uint32_t>& scratch, std::vector<Cue>& cues) const;
+  std::span<const Cue> find_cues(const WordTokenizer& tokenizer, std::span<const Token> tokens,
+                                 Buffer<Cue>& storage) const;
 
  private:
   struct Entry {
@@ -55,7 +55,7 @@ class Lexicon {
   };
 
   const Entry* find_stretched(std::string_view form) const;
-  void split_hashtag(std::string_view form, uint32_t token, std::vector<Cue>& cues) const;
+  Cue* split_hashtag(std::string_view form, uint32_t token, Cue* cues) const;
 
   HashTable<Entry> entries_;          // a phrase is keyed by its words' hashes, mixed in order
   HashTable<uint64_t> skeletons_;     // "helo" leads to "hello"

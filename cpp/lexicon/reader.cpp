@@ -34,7 +34,7 @@ float stress_of(const Token& stop, const Rules& rules) {
 void Reader::read(const Text& text, const Lexicon& lexicon, const Rules& rules) {
   if (tokens_.size() > 1 << 20) *this = {};  // one outsize text must not keep its memory
   tokens_ = tokenizer_.tokenize(text);
-  lexicon.find_cues(tokenizer_, tokens_, scratch_, cues_);
+  cues_ = lexicon.find_cues(tokenizer_, tokens_, cue_storage_);
   opinions_.clear();
   scopes_.clear();
 

@@ -51,8 +51,8 @@ class Reader {
 
   WordTokenizer tokenizer_;
   std::span<const Token> tokens_;
-  Buffer<uint32_t> scratch_;
-  std::vector<Cue> cues_;
+  Buffer<Cue> cue_storage_;
+  std::span<const Cue> cues_;
   std::vector<Opinion> opinions_;
   std::vector<TokenRange> scopes_;
 };

@@ -12,8 +12,8 @@ template <class Value>
 class HashTable {
  public:
   explicit HashTable(size_t most_entries)
-      : slots_(std::bit_ceil(2 * most_entries + 16)),
-        filter_(slots_.size() / 4),
+      : slots_(std::bit_ceil(most_entries * 3 / 2 + 16)),
+        filter_(slots_.size() / 2),
         slot_mask_(slots_.size() - 1),
         filter_shift_(64 - std::countr_zero(filter_.size())) {}
 

@@ -13,7 +13,7 @@ namespace valent {
 struct Piece {
   uint32_t begin, size;
   bool plain;      // only ASCII letters and digits, with no letter three times in a row
-  uint64_t upper;  // a bit for each capital among the first 56 bytes
+  uint64_t upper;  // a bit for each capital among the first 64 bytes
 };
 
 class Scanner {
@@ -42,34 +42,36 @@ class Scanner {
   // something longer that it took in.
   template <class Visit>
   [[gnu::always_inline]] void for_each_piece(const Visit& visit) const {
-    const ByteMasks masks = masks_;
-    const uint32_t size = size_;
     uint32_t resume = 0;
-    for (uint32_t base = 0; base < size; base += 64) {
-      for (uint64_t starts = masks.starts[base / 64]; starts; starts &= starts - 1) {
-        const uint32_t begin = base + std::countr_zero(starts);
+    for (uint32_t base = 0; base < size_; base += 64) {
+      const size_t block = base / 64;
+      const uint64_t word = masks_.word[block], upper = masks_.upper[block];
+      const uint64_t odd = masks_.unusual[block] | ~word, stops = masks_.starts[block] | ~word;
+      for (uint64_t starts = masks_.starts[block]; starts; starts &= starts - 1) {
+        const uint32_t bit = std::countr_zero(starts), begin = base + bit;
         if (begin < resume) continue;
-        const uint64_t word = bits_from(masks.word, begin);
-        uint32_t length = std::countr_zero((~word & ~uint64_t{1}) | uint64_t{1} << kWindow);
-        length = word & 1 ? length : 1;
-        const uint64_t within = (uint64_t{1} << length) - 1;
-        bool plain = (word & 1) & !(bits_from(masks.unusual, begin) & within);
-        if (length == kWindow) [[unlikely]] {
-          while (bits_from(masks.word, begin + length) & 1) ++length;
-          plain = false;
-        }
-        resume = visit(Piece{begin, length, plain, bits_from(masks.upper, begin) & within});
+        const uint64_t later_stops = stops >> bit & ~uint64_t{1};
+        const uint64_t within = (later_stops - 1) & ~later_stops;
+        Piece piece{begin, uint32_t(std::countr_zero(later_stops | uint64_t{1} << 63)),
+                    !(odd >> bit & within), upper >> bit & within};
+        if (!later_stops) [[unlikely]]
+          finish_in_next_block(piece, 64 - bit);
+        resume = visit(piece);
       }
     }
   }
 
  private:
-  static constexpr uint32_t kWindow = 56, kOutsize = 1 << 20;
+  static constexpr uint32_t kOutsize = 1 << 20;
 
-  static uint64_t bits_from(const uint64_t* bits, uint32_t position) {
-    uint64_t window;
-    std::memcpy(&window, reinterpret_cast<const char*>(bits) + position / 8, 8);
-    return window >> position % 8;
+  [[gnu::always_inline]] void finish_in_next_block(Piece& piece, uint32_t size) const {
+    for (size_t block = (piece.begin + size) / 64;; ++block, size += 64) {
+      const uint64_t stops = masks_.starts[block] | ~masks_.word[block],
+                     within = (stops - 1) & ~stops;
+      piece.plain &= !(masks_.unusual[block] & within);
+      piece.upper |= size < 64 ? (masks_.upper[block] & within) << size : 0;
+      if (stops) return void(piece.size = size + std::countr_zero(stops));
+    }
   }
 
   Buffer<char> converted_, bytes_;

@@ -30,7 +30,11 @@ class Network(nn.Module):
         torch.manual_seed(0)
         # Dropout costs a fifth of the time on a CPU, and gains nothing in so few passes.
         self.encoder: Any = AutoModel.from_pretrained(
-            name, add_pooling_layer=False, hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0
+            name,
+            add_pooling_layer=False,
+            hidden_dropout_prob=0.0,
+            attention_probs_dropout_prob=0.0,
+            attn_implementation="eager",  # its backward pass is quicker on a CPU
         )
         config = self.encoder.config
         self.first_position = config.pad_token_id + 1 if config.model_type == "roberta" else 0
@@ -47,7 +51,7 @@ class Network(nn.Module):
 
     def forward(self, batch: Sequence[Example]) -> torch.Tensor:
         """Each example's first-token state. Examples share rows, so that little is padding."""
-        width = max(96, *(len(example.ids) for example in batch))
+        width = max(64, *(len(example.ids) for example in batch))
         places = _first_fit([len(example.ids) for example in batch], width)
         shape = (4, max(row for row, _ in places) + 1, width)
         ids, positions, segments, owner = torch.zeros(shape, dtype=torch.long)
@@ -58,14 +62,20 @@ class Network(nn.Module):
             owner[row, start:end] = number
             if example.second_segment is not None:
                 segments[row, start + example.second_segment : end] = 1
-        mask = owner[:, None, :, None] == owner[:, None, None, :]
-        with torch.autocast("cpu", torch.bfloat16):
-            states = self.encoder(
+        mask = (owner[:, None, :, None] != owner[:, None, None, :]).bfloat16() * -1e9
+        rows, starts = map(list, zip(*places, strict=True))
+        # After the last attention only the first tokens matter, so the others are dropped there.
+        last = self.encoder.encoder.layer[-1].attention.output
+        with (
+            last.register_forward_pre_hook(
+                lambda _, inputs: tuple(x[rows, starts][None] for x in inputs)
+            ),
+            torch.autocast("cpu", torch.bfloat16),
+        ):
+            states: torch.Tensor = self.encoder(
                 input_ids=ids, attention_mask=mask, position_ids=positions, token_type_ids=segments
             ).last_hidden_state
-        rows, starts = zip(*places, strict=True)
-        first_tokens: torch.Tensor = states[list(rows), list(starts)].float()
-        return first_tokens
+        return states[0].float()
 
     def loss(self, batch: Sequence[Example]) -> torch.Tensor:
         states = self(batch)
