@@ -214,3 +214,17 @@ def test_text_lines(run):
 def test_the_input_is_never_overwritten(run):
     with pytest.raises(valent.InputError, match="also an input"):
         run(CLEAN, output="in.csv")
+
+
+@pytest.mark.parametrize("suffix", ["gz", "zst"])
+def test_compressed_files(run, suffix):
+    run(CLEAN, output=f"once.jsonl.{suffix}", prefix="first")
+    assert [row[:3] for row in rows(run(None, f"once.jsonl.{suffix}"))[1:]] == SCORED
+
+
+def test_json_numbers_keep_a_type_that_holds_them(run):
+    content = (
+        '{"text": "a", "stars": 4, "id": 1}\n{"text": "b", "stars": 4.5, "id": 9007199254740993}'
+    )
+    table = pq.read_table(run(content, "in.jsonl", "out.parquet"))
+    assert table.select(["stars", "id"]).to_pydict() == {"stars": [4, 4.5], "id": [1, 2**53 + 1]}

@@ -1,7 +1,6 @@
 """The server as a real process on a loopback port."""
 
 import re
-import signal
 import subprocess
 import sys
 import time
@@ -145,7 +144,7 @@ def test_a_full_queue_refuses_and_sigterm_finishes_what_was_accepted(bert):
         assert (refused.status_code, refused.headers["retry-after"]) == (429, "1")
         process.terminate()
         assert accepted.result().json()["results"][0]["label"]
-        assert process.wait(30) in (0, -signal.SIGTERM)
+        assert process.wait(30) == 0
 
 
 def test_the_work_of_a_client_that_left_is_withdrawn(bert):

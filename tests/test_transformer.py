@@ -152,6 +152,7 @@ def test_the_conversion_is_cached_and_a_damaged_one_is_redone(
     monkeypatch.setattr(cache, "CONVERTER_VERSION", -1)
     valent.load(bert, backend=backend, device="cpu")
     assert len(reads) == 3
+    assert not entry.exists()
 
 
 def test_an_unwritable_cache_keeps_the_model_in_memory(bert, cache_folder):

@@ -72,7 +72,8 @@ def compare(results: Results, labels: Iterable[Any]) -> Evaluation:
     # A model without a neutral class can be measured on data with one. Any other is a mistake.
     if unknown := [name for name in found if name not in names and name != "neutral"]:
         raise InputError(
-            f"the model has no label {unknown[0]!r}; its labels are {', '.join(results.labels)}"
+            f"the model has no label {unknown[0]!r}; its labels are {', '.join(results.labels)} "
+            "(rename them with labels= or --labels)"
         )
     classes = [*names, *(name for name in found if name not in names)]
     index = {name: code for code, name in enumerate(classes)}

@@ -88,7 +88,7 @@ def _fetch(name: str | os.PathLike[str], revision: str | None) -> Path:
         # The configuration says which weights we can use, and those are hundreds of megabytes.
         with reading_model(name):
             known = has_known_architecture(folder)
-        if known and not safetensors_in(folder):
+        if known and not (folder / "model.safetensors").exists():
             find_folder(name, folder.name, SAFETENSORS_FILES)
         if not (known and safetensors_in(folder)):
             find_folder(name, folder.name, ONNX_FILES)

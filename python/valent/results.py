@@ -28,15 +28,14 @@ class Result:
     def probs(self) -> dict[str, float]:
         return dict(zip(self._labels, memoryview(self._packed).cast("f"), strict=True))
 
+    def _key(self) -> tuple[object, ...]:
+        return self.label, repr(self.score), tuple(self._labels), self._packed  # NaN equals NaN
+
     def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, Result)
-            and repr(self) == repr(other)
-            and self._packed == other._packed
-        )
+        return isinstance(other, Result) and self._key() == other._key()
 
     def __hash__(self) -> int:
-        return hash((self.label, self._packed))
+        return hash(self._key())
 
     def __repr__(self) -> str:
         probs = ", ".join(f"{label!r}: {value:.3f}" for label, value in self.probs.items())

@@ -1,4 +1,5 @@
 import ipaddress
+import signal
 import socket
 from typing import Any
 
@@ -62,4 +63,7 @@ def serve(
             f"at http://{shown}:{listener.getsockname()[1]} (docs at /docs)"
         )
         # No access log: a path or a query string may hold a user's text.
-        uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="warning")).run([listener])
+        runner = uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="warning"))
+        # Uvicorn drains on SIGTERM and then raises it again, which would end in a failure status.
+        signal.signal(signal.SIGTERM, runner.handle_exit)
+        runner.run([listener])

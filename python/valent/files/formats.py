@@ -53,8 +53,14 @@ class Table(NamedTuple):
     header_line: int = 1
 
 
+def compression_of(path: str) -> str | None:
+    return {".gz": "gzip", ".zst": "zstd"}.get(Path(path).suffix.lower())
+
+
 def format_of(path: str) -> str:
-    suffix = Path(path).suffix.lower().removeprefix(".")
+    suffix = (
+        Path(Path(path).stem if compression_of(path) else path).suffix.lower().removeprefix(".")
+    )
     name = _OTHER_SUFFIXES.get(suffix, suffix)
     if name not in FORMATS:
         raise InputError(

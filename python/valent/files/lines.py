@@ -11,6 +11,7 @@ from ..errors import InputError
 from .formats import LONGEST_ROW, Batch, Chunks, Table, find_column
 
 Lines = Iterator[tuple[list[str], float | None]]
+_TYPES = (({"bool"}, pa.bool_()), ({"int", "long"}, pa.int64()), ({"int", "float"}, pa.float64()))
 
 
 def split_lines(chunks: Chunks) -> Lines:
@@ -46,12 +47,11 @@ def read_json_lines(read: Callable[[], Lines], column: str | None, keep_lines: b
     head = [next(blocks)]
     while not head[-1][1] and (block := next(blocks, None)):
         head.append(block)
-    kinds: dict[str, set[type]] = {}
+    kinds: dict[str, set[str]] = {}
     for _, records, _ in head if keep_lines else chain(head, blocks):
         for record in records:
             for key, value in record.items():
-                is_huge = type(value) is int and not -(2**63) <= value < 2**63
-                kinds.setdefault(key, set()).add(object if is_huge else type(value))
+                kinds.setdefault(key, set()).add(_kind(value))
     names = list(kinds) or [column or "text"]
     key = names[find_column(names, column)]
 
@@ -95,11 +95,17 @@ def _records(blocks: Lines) -> Iterator[tuple[list[str], list[dict[str, Any]], f
         yield kept, records, done
 
 
-def _column(values: list[Any], kinds: set[type]) -> pa.Array:
+def _kind(value: Any) -> str:
+    if type(value) is int and abs(value) > 2**53:  # no float holds it exactly
+        return "long" if abs(value) < 2**63 else "huge"
+    return type(value).__name__
+
+
+def _column(values: list[Any], kinds: set[str]) -> pa.Array:
     """Typed where all values share a type, and else text, with nested values as JSON."""
-    kinds = kinds - {type(None)}
-    for kind, arrow_type in ((bool, pa.bool_()), (int, pa.int64()), (float, pa.float64())):
-        if kinds == {kind}:
+    kinds = kinds - {"NoneType"}
+    for allowed, arrow_type in _TYPES:
+        if kinds and kinds <= allowed:
             return pa.array(values, arrow_type)
     cells = (
         v if v is None or isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values

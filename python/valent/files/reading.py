@@ -13,7 +13,7 @@ from typing import Any
 import pyarrow as pa
 
 from ..errors import InputError
-from .formats import BATCH_BYTES, BATCH_ROWS, Batch, Chunks, Table, find_column
+from .formats import BATCH_BYTES, BATCH_ROWS, Batch, Chunks, Table, compression_of, find_column
 from .lines import Lines, read_json_lines, read_text_lines, split_lines
 
 
@@ -25,6 +25,8 @@ def open_table(
     try:
         with ExitStack() as stack:
             stream = sys.stdin.buffer if path == "-" else stack.enter_context(_open(path))
+            if codec := compression_of(path):
+                stream = io.BufferedReader(pa.CompressedInputStream(stream, codec))
             yield _read(stream, kind, column, _codec(encoding), keep_lines, stack)
     except UnicodeError as error:
         raise InputError(

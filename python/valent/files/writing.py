@@ -8,14 +8,17 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import InputError
-from .formats import Batch, connect
+from .formats import Batch, compression_of, connect
 
 # What a spreadsheet would run: a formula, or a sign that leads to a function call or a link.
 _FORMULA = r"^\s*(=|[-+@][-+*/^&=@(\s\d.]*([A-Za-z_][\w.]*\(|[A-Za-z_][\w.]*\|.*!|'.*'!|\[.*\].*!))"
+
+_TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.large_binary())
 
 
 class Writer:
@@ -75,23 +78,23 @@ class Writer:
 
     def _defuse(self, cells: Any) -> Any:
         kind = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
-        if self._verbatim or kind not in (
-            pa.string(),
-            pa.large_string(),
-            pa.string_view(),
-            pa.binary(),
-        ):
+        if self._verbatim or kind not in _TEXT_TYPES:
             return cells
-        cells = cells.cast(pa.string())
+        cells = cells.cast(pa.binary() if "binary" in str(kind) else pa.string())
         risky = pc.match_substring_regex(cells, _FORMULA)
         if not (count := pc.sum(risky).as_py()):
             return cells
         self.escaped += count
-        return pc.if_else(risky, pc.binary_join_element_wise("'", cells, ""), cells)
+        return pc.if_else(risky, pc.binary_replace_slice(cells, 0, 0, "'"), cells)
 
     def _render(self, table: pa.Table, options: str) -> bytes:
-        self._engine.register("piece", table)
-        self._engine.execute(f"COPY piece TO ? ({options}, USE_TMP_FILE false)", [str(self._piece)])
+        try:
+            self._engine.register("piece", table)
+            self._engine.execute(
+                f"COPY piece TO ? ({options}, USE_TMP_FILE false)", [str(self._piece)]
+            )
+        except duckdb.Error as error:
+            raise InputError(f"cannot write these rows as {self._kind}: {error}") from error
         return self._piece.read_bytes()
 
 
@@ -100,6 +103,8 @@ def open_writer(path: str | None, kind: str, verbatim: bool) -> Iterator[Writer]
     """Without a path it writes to standard output. A file appears only when it is whole."""
     with ExitStack() as stack:
         stream = sys.stdout.buffer if path is None else stack.enter_context(_whole_file(Path(path)))
+        if path and (codec := compression_of(path)):
+            stream = stack.enter_context(pa.CompressedOutputStream(stream, codec))
         yield Writer(stream, kind, verbatim, stack)
 
 

@@ -3,13 +3,18 @@
 import fcntl
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 CONVERTER_VERSION = 1  # raise it with any change to what a conversion writes
 T = TypeVar("T")
+
+
+class Identity(NamedTuple):
+    place: str  # a hub model's holds its commit
+    stamp: str  # changes whenever the weights there do
 
 
 def cache_folder() -> Path:
@@ -18,7 +23,7 @@ def cache_folder() -> Path:
 
 
 def cached(
-    identity: str | None,
+    identity: Identity | None,
     variant: str,
     convert: Callable[[], bytes],
     open_: Callable[[Path | bytes], T],
@@ -26,26 +31,34 @@ def cached(
     """Opens the cached conversion, or makes it. With a read-only cache it stays in memory."""
     if identity is None:
         return open_(convert())
-    key = hashlib.sha256(f"{CONVERTER_VERSION} {identity}".encode()).hexdigest()[:24]
-    path = cache_folder() / f"{key}-{variant}"
+    slot = cache_folder() / f"{_digest(identity.place)}-{variant}"
+    path = slot.with_stem(f"{slot.stem}-{_digest(f'{CONVERTER_VERSION} {identity.stamp}')}")
     with ExitStack() as stack:
         # One process converts while the others wait. The system frees a killed one's lock.
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
-            fcntl.flock(stack.enter_context(open(f"{path}.lock", "w")), fcntl.LOCK_EX)
+            lock = stack.enter_context(open(f"{slot}.lock", "w"))
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            stack.callback(fcntl.flock, lock, fcntl.LOCK_UN)  # a forked child would keep it
         if os.path.exists(path):
             with suppress(Exception):  # a damaged entry is made again
                 return open_(path)
         converted = convert()
         opened = open_(converted)
-        _store(path, converted)
+        _store(path, converted, outdated=slot.parent.glob(f"{slot.stem}-*"))
         return opened
 
 
-def _store(path: Path, converted: bytes) -> None:
+def _digest(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
+
+
+def _store(path: Path, converted: bytes, outdated: Iterable[Path]) -> None:
     partial = Path(f"{path}.partial")
     with suppress(OSError):
         try:
+            for entry in outdated:
+                entry.unlink()
             with partial.open("wb") as file:
                 file.write(converted)
                 file.flush()

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .cache import Identity
+
 Tensors = dict[str, NDArray[Any]]
 
 
@@ -41,4 +43,4 @@ class Network(NamedTuple):
     architecture: Architecture
     classes: int
     read_tensors: Callable[[], Tensors]  # slow, and needless while a converted copy is cached
-    identity: str | None  # changes whenever the tensors do; None is never cached
+    identity: Identity | None  # without one, nothing is cached

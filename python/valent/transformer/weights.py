@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from safetensors.numpy import load_file, save
 
+from .cache import Identity
 from .checkpoint import read_checkpoint, safetensors_in
 from .network import Architecture, Network, Tensors
 from .quantization import expand
@@ -19,7 +20,7 @@ class KnownWeights(NamedTuple):
     architecture: Architecture
     classes: int
     read_stored: Callable[[], Tensors]
-    identity: str | None
+    identity: Identity | None
 
     @property
     def network(self) -> Network:
@@ -52,11 +53,10 @@ def open_weights(folder: Path, manifest: dict[str, Any]) -> Weights:
         return GraphWeights(folder / manifest["file"], manifest["pad_id"])
     is_ours = manifest["weights"] == "tensors"
     files = [folder / _TENSORS] if is_ours else safetensors_in(folder)
-    # A hub model's path holds its commit.
-    stamps = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+    stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
     return KnownWeights(
         Architecture(**manifest["architecture"]),
         len(manifest["labels"]),
         lambda: load_file(files[0]) if is_ours else read_checkpoint(folder),
-        f"{stamps} {manifest['architecture']}",
+        Identity(str(folder), f"{stamps} {manifest['architecture']}"),
     )
