@@ -239,6 +239,14 @@ def test_cuda_raises_with_the_cause(bert, monkeypatch, cards, providers, device,
 
 
 @pytest.mark.skipif(HAS_GPU, reason="the GPU works")
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_a_silent_fall_back_to_the_cpu_is_an_error(bert, monkeypatch):
+    monkeypatch.setattr(cuda, "usable_cards", lambda device: [0])
+    with pytest.raises(valent.DeviceError, match="could not start on cuda:0"):
+        valent.load(bert, device="cuda")
+
+
+@pytest.mark.skipif(HAS_GPU, reason="the GPU works")
 def test_auto_says_when_it_finds_a_gpu_that_it_cannot_use(bert, monkeypatch):
     for module in (cuda, choice):
         monkeypatch.setattr(module, "cuda_cards", lambda: ["A"])

@@ -35,6 +35,8 @@ def open_cuda(
     open_exact: Callable[[], Backend],
 ) -> Backend:
     cards = usable_cards(options.device)
+    for card in cards:
+        _check_libraries(card)
     device = "cuda:" + ",".join(map(str, cards))
     if isinstance(weights, GraphWeights):
         if options.precision == "fp16":
@@ -111,23 +113,32 @@ def _replay_lane(weights: KnownWeights, buckets: list[Shape], half: bool, card: 
     return ReplayLane(session, buckets, weights.classes, "cuda", card)
 
 
+def _check_libraries(card: int) -> None:
+    """Without one, ONNX Runtime only prints why and takes the CPU, where our graph would fail with
+    a misleading error. So an empty graph goes first."""
+    import onnxruntime
+    from onnx import parser
+
+    empty = parser.parse_model(
+        '<ir_version: 8, opset_import: ["": 17]> empty (float x) => (float y) { y = Identity(x) }'
+    )
+    with redirect_stdout(io.StringIO()) as printed, device_errors():
+        onnxruntime.preload_dlls()
+    if _session(empty.SerializeToString(), card, replay=False).get_providers()[0] != _PROVIDER:
+        cause = printed.getvalue().partition("\n")[0] or "a CUDA or cuDNN library did not load"
+        raise DeviceError(f"ONNX Runtime could not start on cuda:{card}: {cause}; {_INSTALL}")
+
+
 def _session(graph: Path | bytes, card: int, replay: bool) -> Any:
     import onnxruntime
 
     settings = {"device_id": card, "enable_cuda_graph": int(replay), "use_tf32": 0}
     options = session_options(threads=1)
     options.enable_mem_pattern = False  # it would keep a block of memory for every bucket
-    # ONNX Runtime prints why a library did not load, and carries on without CUDA.
-    with redirect_stdout(io.StringIO()) as printed, GATE.alone():
-        try:
-            with device_errors():
-                onnxruntime.preload_dlls()
-                session = onnxruntime.InferenceSession(
-                    graph, options, [(_PROVIDER, settings)], enable_fallback=False
-                )
-        except MemoryError as error:
-            raise DeviceError(f"cuda:{card} has no room for the model: {error}") from error
-    if session.get_providers()[0] != _PROVIDER:
-        cause = " ".join(printed.getvalue().split()) or "a CUDA or cuDNN library did not load"
-        raise DeviceError(f"ONNX Runtime could not start on cuda:{card}: {cause}; {_INSTALL}")
-    return session
+    try:
+        with GATE.alone(), device_errors():
+            return onnxruntime.InferenceSession(
+                graph, options, [(_PROVIDER, settings)], enable_fallback=False
+            )
+    except MemoryError as error:
+        raise DeviceError(f"cuda:{card} has no room for the model: {error}") from error
