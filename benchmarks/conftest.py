@@ -48,9 +48,9 @@ def corpus(request, records):
 def race(benchmark):
     """Times `run`, which handles `count` texts. Systems whose names start with valent are ours."""
 
-    def time(group, system, run, count, rounds=5, setup=None):
+    def time(group, system, run, count, rounds=5, setup=None, warm=True):
         benchmark.group = group
-        benchmark.pedantic(run, setup=setup, rounds=rounds, warmup_rounds=1)
+        benchmark.pedantic(run, setup=setup, rounds=rounds, warmup_rounds=int(warm))
         _TIMES[group][system] = benchmark.stats["median"] / count
 
     return time

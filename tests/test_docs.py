@@ -1,9 +1,14 @@
 import re
 
 import pytest
+
 from tiny import HERE
 
-PAGES = [HERE.parent / "README.md", *sorted((HERE.parent / "docs").glob("*.md")), *HERE.parent.glob("models/*/README.md")]
+PAGES = [
+    HERE.parent / "README.md",
+    *sorted((HERE.parent / "docs").glob("*.md")),
+    *HERE.parent.glob("models/*/README.md"),
+]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: f"{page.parent.name}/{page.name}")

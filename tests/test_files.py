@@ -3,14 +3,17 @@ import datetime
 import io
 import json
 
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import tiny
 import valent
-from valent.files import delimited, reading
+from valent.files import delimited, places, reading
+from valent.files.formats import Reading
 from valent.files.job import Job
 
 CLEAN = 'id,text\n007,good\n008,"bad, ""very""\nbad"\n009,\n010,NA\n'
@@ -60,6 +63,8 @@ def rows(path, **dialect):
         CLEAN.replace("text", " TEXT "),
         "Survey results\n\n" + CLEAN,
         "Survey results,\n,\n" + CLEAN,
+        "Text\n" + CLEAN,
+        "Exported,2024-01-01\nBy,me\n\n" + CLEAN,
     ],
 )
 def test_a_file_as_people_save_it(run, content):
@@ -123,7 +128,7 @@ def test_rows_survive_any_cut_into_pieces(table, size):
         [(head, None), *((body[at : at + size], None) for at in range(0, len(body), size))]
     )
     read = pa.concat_tables(
-        batch.rows for batch in delimited.read_delimited(chunks, False, "text").batches
+        batch.rows for batch in delimited.read_delimited(chunks, Reading("text")).batches
     )
     assert [(row["id"] or "", row["text"] or "") for row in read[14_000:].to_pylist()] == table
 
@@ -174,8 +179,8 @@ def test_json_lines_pass_through_as_written(run):
     ("line", "cause"),
     [
         ('{"text": 5}', "row 2 holds a value of type int"),
-        ("{oops", "line 2 is not JSON"),
-        ("[1]", "line 2 is not a JSON object"),
+        ("{oops", "line 2 is malformed: it is not JSON"),
+        ("[1]", "line 2 is malformed: it is not a JSON object"),
     ],
 )
 def test_bad_json_lines(run, line, cause):
@@ -228,3 +233,118 @@ def test_json_numbers_keep_a_type_that_holds_them(run):
     )
     table = pq.read_table(run(content, "in.jsonl", "out.parquet"))
     assert table.select(["stars", "id"]).to_pydict() == {"stars": [4, 4.5], "id": [1, 2**53 + 1]}
+
+
+def test_one_column_with_a_title_or_many_semicolons(run):
+    assert rows(run("Survey\n\ntext\ngood\n"))[1:] == [["good", "positive"]]
+    assert rows(run("text\n" + "good; fine\n" * 9))[1:] == [["good; fine", "positive"]] * 9
+
+
+def test_rejects_get_the_malformed_rows_and_the_summary_counts_all(run, tmp_path):
+    content = 'id,text\n1,"good\nday"\n\n2,a,b\n3,"open\n4,"bad"\n2,a,b\n5,\n6,"never closed'
+    found = rows(run(content, rejects=str(tmp_path / "rejects.jsonl")))
+    assert [row[0] for row in found] == ["id", "1", "4", "5"]
+    rejects = map(json.loads, (tmp_path / "rejects.jsonl").read_text().splitlines())
+    assert [(each["line"], each["row"]) for each in rejects] == [
+        (5, "2,a,b"),
+        (6, '3,"open'),
+        (8, "2,a,b"),
+        (10, '6,"never closed'),
+    ]
+    assert "positive 33.3%" in run.messages[-3]
+    assert run.messages[-2:] == [
+        "skipped 1 blank lines",
+        f"set 4 malformed rows aside in {tmp_path / 'rejects.jsonl'}",
+    ]
+
+
+def test_rejected_json_lines_are_reported_once(run, tmp_path):
+    assert (
+        len(rows(run('{"text": "a"}\noops\n', "in.jsonl", rejects=str(tmp_path / "rejects")))) == 2
+    )
+    assert json.loads((tmp_path / "rejects").read_text())["line"] == 2
+
+
+@pytest.mark.parametrize("suffix", ["tsv", "json", "jsonl", "parquet", "arrow", "xlsx", "json.gz"])
+def test_every_format_is_read_as_it_was_written(run, suffix):
+    run(CLEAN, output=f"once.{suffix}", prefix="first")
+    assert [row[:3] for row in rows(run(None, f"once.{suffix}"))[1:]] == SCORED
+
+
+def test_a_json_array_of_strings(run):
+    scored = json.loads(run('["good", null]', "in.json", "out.json").read_text())
+    assert [(each["text"], each["sentiment_label"]) for each in scored] == [
+        ("good", "positive"),
+        (None, None),
+    ]
+
+
+def test_xlsx_keeps_types_and_text_stays_text(run, tmp_path):
+    book = openpyxl.Workbook()
+    day, texts = datetime.datetime(2024, 2, 1, 9, 30), ["=1+1", "<r>good</r>", "http://a.b"]
+    for row in (
+        ["Survey"],
+        [],
+        ["n", "code", "when", "Comment"],
+        *([7, "007", day, text] for text in texts),
+    ):
+        book.active.append(row)
+    book.active["D4"].data_type = "s"
+    book.save(tmp_path / "in.xlsx")
+    written = list(openpyxl.load_workbook(run(None, "in.xlsx", "out.xlsx")).active.rows)[1:]
+    assert [[cell.value for cell in row[:4]] for row in written] == [
+        [7, "007", day, text] for text in texts
+    ]
+    assert {row[3].data_type for row in written} == {"s"}
+
+    book.create_sheet("more").append(["text"])
+    book.save(tmp_path / "in.xlsx")
+    with pytest.raises(valent.InputError, match="--sheet from: 'Sheet', 'more'"):
+        run(None, "in.xlsx")
+    assert rows(run(None, "in.xlsx", sheet="more")) == [["text", "sentiment_label"]]
+    with pytest.raises(valent.InputError, match="32,767"):
+        run("text\n" + "a" * 40_000, output="out.xlsx")
+
+
+@pytest.mark.parametrize(
+    "pattern", ["{}/data", "{}/data/**/*.csv", "file://{}/data", "file://{}/data/*.csv"]
+)
+def test_folders_globs_and_urls(tmp_path, lexicon, pattern):
+    for name, text in {
+        "b c.csv": "bad",
+        "a/z.csv": "good",
+        "_SUCCESS": "",
+        "out.csv": "stale",
+    }.items():
+        (tmp_path / "data" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "data" / name).write_text(f"text\n{text}\n")
+    job = Job(
+        [pattern.format(tmp_path)], pattern.partition("{")[0] + str(tmp_path / "data/out.csv")
+    )
+    job.check()
+    job.run([lexicon], print)
+    assert rows(tmp_path / "data/out.csv")[1:] == [["good", "positive"], ["bad", "negative"]]
+
+
+def test_a_urls_keys_are_not_shown():
+    assert places.shown("s3://key:secret@bucket/a.csv?token=x") == "s3://bucket/a.csv"
+
+
+def test_repeated_texts_go_through_a_transformer_once(tmp_path, bert, monkeypatch):
+    model, texts = valent.load(bert), tiny.texts(900) * 3
+    expected, seen, score = model.score(texts).label.tolist(), [], model.score
+    monkeypatch.setattr(model, "batch_tokens", 100)
+    monkeypatch.setattr(model, "score", lambda column: seen.append(len(column)) or score(column))
+    (tmp_path / "in.txt").write_text("\n".join(texts) + "\n", "utf-8")
+    Job([str(tmp_path / "in.txt")], str(tmp_path / "out.csv")).run([model], print)
+    assert sum(seen) == len(set(texts))
+    assert [row[1] for row in rows(tmp_path / "out.csv")[1:]] == expected
+
+
+@pytest.mark.parametrize("separator", ";|\t")
+def test_a_title_above_another_separator(run, separator):
+    content = "Survey, spring\n" + 'text~id\ngood, "very"~1\n"bad, sadly"~2\n'.replace(
+        "~", separator
+    )
+    second = '"bad, sadly"' if separator == "\t" else "bad, sadly"  # bare quotes make TSV literal
+    assert [row[0] for row in rows(run(content))[1:]] == ['good, "very"', second]

@@ -1,5 +1,6 @@
 // Views of Python and NumPy strings.
 #include <cmath>
+#include <unordered_map>
 
 #include "bindings/bindings.hpp"
 
@@ -67,6 +68,25 @@ Texts join(const py::list& parts) {
   return texts;
 }
 
+// Numbers the distinct texts in order of appearance: each row's number, and each number's first
+// row.
+py::tuple distinct(const Texts& texts) {
+  Array<int64_t> numbers(py::ssize_t(texts.rows.size()));
+  std::vector<int64_t> firsts;
+  std::unordered_map<std::string_view, int64_t> seen[size_t(Encoding::kUcs4) + 1];
+  for (size_t row = 0; row < texts.rows.size(); ++row) {
+    const Text& text = texts.rows[row];
+    const size_t unit = text.encoding == Encoding::kUcs4   ? 4
+                        : text.encoding == Encoding::kUcs2 ? 2
+                                                           : 1;
+    const std::string_view bytes(static_cast<const char*>(text.data), text.size * unit);
+    const auto [entry, is_new] = seen[size_t(text.encoding)].try_emplace(bytes, firsts.size());
+    if (is_new) firsts.push_back(int64_t(row));
+    numbers.mutable_data()[row] = entry->second;
+  }
+  return py::make_tuple(numbers, Array<int64_t>(py::ssize_t(firsts.size()), firsts.data()));
+}
+
 py::list to_list(const Texts& texts) {
   py::list list;
   Buffer<char> scratch;
@@ -118,6 +138,7 @@ void bind_texts(py::module_& module) {
       .def_static("join", join)
       .def("__len__", [](const Texts& texts) { return texts.rows.size(); })
       .def("take", take)
+      .def("distinct", distinct)
       .def("slice",
            [](const Texts& texts, size_t first, size_t end) {
              end = std::min(end, texts.rows.size());

@@ -48,7 +48,7 @@ def load(
     options.check()
     folder = _fetch(name, revision)
     model = open_folder(folder, options)
-    model.name = os.fspath(name)
+    model.name, model.folder = os.fspath(name), folder
     if is_hub_id(name):
         revision = folder.name  # the commit, so that an unpickled copy is the same model
     elif name not in bundled_names():

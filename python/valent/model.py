@@ -39,6 +39,7 @@ class Model(ABC):
     """Safe to share between threads, to fork with, and to pickle."""
 
     name = "model"
+    folder: Path | None = None  # where it was loaded from
     labels: tuple[str, ...]
     device = "cpu"
     backend = "native"

@@ -48,7 +48,8 @@ class Sweep:
         model = load(source, **settings)
         if name in SHAPES and model.backend == "native" and settings["precision"] == "auto":
             # Whether int8 is faithful to random weights says nothing about a trained model.
-            model = load(source, **settings | {"precision": "int8"})
+            settings = settings | {"precision": "int8"}
+            model = load(source, **settings)
         title = f"{name} (random weights)" if name in SHAPES else name
         ours = {
             "model": title,

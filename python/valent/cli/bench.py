@@ -7,6 +7,7 @@ import click
 
 from .. import __version__
 from ..errors import InputError, import_extra
+from ..files.formats import Reading
 from ..sources import bundled_names
 from .common import comma_separated, input_options, runtime_options, say
 
@@ -57,6 +58,7 @@ def bench(
     column: str | None,
     input_format: str | None,
     encoding: str,
+    sheet: str | None,
     batch_sizes: list[int],
     lengths: list[int],
     concurrency: list[int],
@@ -77,7 +79,7 @@ def bench(
         if plot_path.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise click.UsageError("--plot takes a .png, .svg or .pdf file")
     if file:
-        corpora = {"file": _read_texts(file, input_format, column, encoding)}
+        corpora = {"file": _read_texts(file, Reading(column, input_format, encoding, sheet))}
     else:
         corpora = {
             f"{words} words": made_up_texts(words, max(2048, *batch_sizes)) for words in lengths
@@ -108,13 +110,12 @@ def bench(
         report.plot(records, machine, plot_path)
 
 
-def _read_texts(path: str, kind: str | None, column: str | None, encoding: str) -> list[str]:
-    from ..files.formats import format_of
+def _read_texts(path: str, reading: Reading) -> list[str]:
     from ..files.reading import open_table
     from ..texts import as_texts
 
-    with open_table(path, kind or format_of(path), column, encoding) as table:
+    with open_table(path, reading) as table:
         cells = (text for batch in table.batches for text in as_texts(batch.texts).to_list())
         if not (texts := list(islice(filter(None, cells), _MOST_TEXTS))):
-            raise InputError("it holds no text")
+            raise InputError(f"{path} holds no text")
     return texts

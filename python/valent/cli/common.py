@@ -63,6 +63,7 @@ input_options = _all_of(
         "--format", "input_format", type=click.Choice(FORMATS), help="[default: by extension]"
     ),
     click.option("--encoding", default="utf-8", show_default=True),
+    click.option("--sheet", help="Of a workbook that has several."),
 )
 
 

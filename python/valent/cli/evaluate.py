@@ -23,20 +23,22 @@ def evaluate(
     column: str | None,
     input_format: str | None,
     encoding: str,
+    sheet: str | None,
     label_column: str | None,
     as_json: bool,
     **settings: Any,
 ) -> None:
     """Measure one or more models against the labels in FILE."""
     from ..evaluation import compare
-    from ..files.formats import find_column, format_of, matching_columns
+    from ..files.columns import find_column, matching_columns
+    from ..files.formats import Reading
     from ..files.reading import open_table
     from ..results import Results
 
     models = load_models(**settings)
     labels: list[Any] = []
     scored: list[list[Results]] = [[] for _ in models]
-    with open_table(file, input_format or format_of(file), column, encoding) as table:
+    with open_table(file, Reading(column, input_format, encoding, sheet)) as table:
         usual = next(
             (name for name in _LABEL_NAMES if matching_columns(table.columns, name)), "label"
         )

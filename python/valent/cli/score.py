@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from ..files.formats import FORMATS
+from ..files.formats import OUTPUT_FORMATS
 from .common import input_options, load_models, model_options, say
 
 _MODEL_SETTINGS = (
@@ -24,12 +24,13 @@ _MODEL_SETTINGS = (
 @click.option("-o", "--output", help="[default: standard output]")
 @model_options
 @input_options
-@click.option("--output-format", type=click.Choice(FORMATS[:-1]), help="[default: by extension]")
+@click.option("--output-format", type=click.Choice(OUTPUT_FORMATS), help="[default: by extension]")
 @click.option("--probs", is_flag=True, help="Add each class's probability.")
 @click.option("--prefix", default="sentiment", show_default=True, help="Of the added columns.")
 @click.option("--verbatim", is_flag=True, help="Do not escape cells that a spreadsheet would run.")
+@click.option("--rejects", help="Write malformed rows to this file, and go on.")
 def score(texts: tuple[str, ...], **settings: Any) -> None:
-    """Add sentiment columns to CSV, TSV, JSONL, Parquet or text files. FILE may be -."""
+    """Add sentiment columns to files. FILE may be a folder, a glob, a URL, or - for stdin."""
     model_settings = {name: settings.pop(name) for name in _MODEL_SETTINGS}
     if bool(texts) == bool(settings["inputs"]):
         raise click.UsageError("give either files (- for standard input) or --text")

@@ -5,46 +5,57 @@ from collections.abc import Iterator
 from itertools import chain
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv
 
 from .._core import find_whole_rows
 from ..errors import InputError
+from .columns import find_column
 from .dialect import SAMPLE_CHARACTERS, Dialect, find_dialect
-from .formats import LONGEST_ROW, Batch, Chunks, Table, find_column
+from .formats import LONGEST_ROW, Batch, Chunks, Reading, Table
+
+_BAD_QUOTE = 'a cell opens with a quotation mark and does not end with one (inside it, write "")'
+_LINE_END = re.compile(rb"\r\n?|\n|\Z")
 
 
-def read_delimited(chunks: Chunks, tabs: bool, column: str | None) -> Table:
+def read_delimited(chunks: Chunks, reading: Reading) -> Table:
     head, done = "", None
     for chunk, done in chunks:  # noqa: B007
         if len(head := head + chunk) > SAMPLE_CHARACTERS:
             break
-    dialect = find_dialect(head, tabs, column)
-    index = find_column(dialect.header, column)
+    dialect = find_dialect(head, reading.kind == "tsv", reading.column)
+    index = find_column(dialect.header, reading.column)
 
     def batches() -> Iterator[Batch]:
         body = chain([(head[dialect.body_start :], done)], chunks)
-        for piece, line, share in _whole_rows(body, dialect):
-            rows = _parse(piece, line, dialect)
-            yield Batch(rows, rows[index], done=share)
+        for piece, lines, share in _whole_rows(body, dialect, reading):
+            rows, blank_lines = _parse(piece, lines, dialect, reading)
+            yield Batch(rows, rows[index], done=share, blank_lines=blank_lines)
 
     return Table(dialect.header, dialect.header[index], batches(), dialect.header_line)
 
 
-def _whole_rows(chunks: Chunks, dialect: Dialect) -> Iterator[tuple[bytes, int, float | None]]:
-    """Pieces that end where a row does, each with the number of its first line."""
+def _whole_rows(
+    chunks: Chunks, dialect: Dialect, reading: Reading
+) -> Iterator[tuple[bytes, range, float | None]]:
+    """Pieces that end where a row does, each with the numbers of its lines."""
     data, line = b"", dialect.body_line
     for chunk, done in chain(chunks, [(None, 1.0)]):
         data += (chunk or "").encode()
-        end, bad_quote = find_whole_rows(data, dialect.delimiter, dialect.quoted, chunk is None)
-        if bad_quote >= 0:
-            raise InputError(
-                f"line {line + _count_lines(data[:bad_quote])} is malformed: a cell opens with a "
-                'quotation mark and does not end with one (inside a cell, write it twice: "")'
-            )
-        piece, data = data[:end], data[end:]
-        if piece or chunk is None:
-            yield piece, line, done
-        line += _count_lines(piece)
+        while True:
+            end, bad_quote = find_whole_rows(data, dialect.delimiter, dialect.quoted, chunk is None)
+            piece, lines = data[:end], range(line, line + _count_lines(data[:end]))
+            if piece or (chunk is None and bad_quote < 0):
+                yield piece, lines, done
+            line = lines.stop
+            row_end = _LINE_END.search(data, bad_quote).end() if bad_quote >= 0 else len(data)  # type: ignore[union-attr]
+            if bad_quote < 0 or (row_end == len(data) and chunk is not None):
+                data = data[end:]
+                break
+            # The row is taken to end with the line on which its bad cell opens.
+            row, data = data[end:row_end], data[row_end:]
+            line += _count_lines(row)
+            reading.malformed(line - 1, _BAD_QUOTE, row.decode().rstrip("\r\n"))
         if len(data) > LONGEST_ROW:
             raise InputError(
                 f"the row on line {line} is longer than the limit of {LONGEST_ROW >> 20} MB, or a "
@@ -52,54 +63,67 @@ def _whole_rows(chunks: Chunks, dialect: Dialect) -> Iterator[tuple[bytes, int, 
             )
 
 
-def _parse(piece: bytes, line: int, dialect: Dialect) -> pa.Table:
+def _parse(piece: bytes, lines: range, dialect: Dialect, reading: Reading) -> tuple[pa.Table, int]:
+    """The rows, and the number of blank lines among them."""
     names = [f"c{index}" for index in range(len(dialect.header))]  # the real ones may repeat
     schema = pa.schema([(name, pa.string()) for name in names])
-    malformed = []
+    if not piece:
+        return schema.empty_table().rename_columns(dialect.header), 0
+    invalid: list[csv.InvalidRow] = []
 
-    def judge(row: csv.InvalidRow) -> str:
+    def set_aside(row: csv.InvalidRow) -> str:
         if row.text.strip():
-            malformed.append(row)
-        return "error" if malformed else "skip"
+            invalid.append(row)
+        return "skip"
 
-    try:
-        table = (
-            schema.empty_table()
-            if not piece
-            else csv.read_csv(
-                pa.py_buffer(piece),
-                csv.ReadOptions(column_names=names, block_size=len(piece) + 1, use_threads=False),
-                csv.ParseOptions(
-                    delimiter=dialect.delimiter,
-                    quote_char=dialect.quoted and '"',
-                    newlines_in_values=True,
-                    ignore_empty_lines=len(names)
-                    > 1,  # in one column, a blank line is a missing text
-                    invalid_row_handler=judge,
-                ),
-                csv.ConvertOptions(
-                    check_utf8=False,
-                    column_types=schema,
-                    null_values=[""],
-                    strings_can_be_null=True,
-                ),
-            )
+    parsing = csv.ParseOptions(
+        delimiter=dialect.delimiter,
+        quote_char=dialect.quoted and '"',
+        newlines_in_values=True,
+        # In one column, a blank line is a missing text.
+        ignore_empty_lines=len(names) > 1,
+        invalid_row_handler=set_aside,
+    )
+    rows = csv.read_csv(
+        pa.py_buffer(piece),
+        csv.ReadOptions(column_names=names, block_size=len(piece) + 1, use_threads=False),
+        parsing,
+        csv.ConvertOptions(
+            check_utf8=False, column_types=schema, null_values=[""], strings_can_be_null=True
+        ),
+    )
+    spare_lines, at, line = len(lines) - len(rows), 0, lines.start
+    for row in invalid:
+        text = row.text.encode()
+        start = _find_row(piece, text, at)
+        line += _count_lines(piece[at:start])
+        reading.malformed(
+            line,
+            f"it has {row.actual_columns} cells, and the header has {row.expected_columns}",
+            row.text,
         )
-    except pa.ArrowInvalid:
-        if not malformed:
-            raise
-        row = malformed[0]
-        raise InputError(
-            f"line {line + _lines_before(row.text.encode(), piece)} is malformed: it has "
-            f"{row.actual_columns} cells, and the header has {row.expected_columns}"
-        ) from None
-    return table.rename_columns(dialect.header)
+        at = _LINE_END.search(piece, start + len(text)).end()  # type: ignore[union-attr]
+        line += _count_lines(text)
+        spare_lines -= _count_lines(text)
+    if spare_lines:
+        spare_lines -= sum(
+            pc.sum(pc.count_substring(cells, "\n")).as_py() or 0 for cells in rows.columns
+        )
+    return rows.rename_columns(dialect.header), max(0, spare_lines)
 
 
 def _count_lines(data: bytes) -> int:
-    return data.count(b"\n") or data.count(b"\r")
+    unfinished = bool(data) and not data.endswith((b"\n", b"\r"))
+    return (data.count(b"\n") or data.count(b"\r")) + unfinished
 
 
-def _lines_before(row: bytes, piece: bytes) -> int:
-    found = re.search(rb"(?<![^\r\n])" + re.escape(row) + rb"(?![^\r\n])", piece)
-    return _count_lines(piece[: found.start() if found else 0])
+def _find_row(piece: bytes, row: bytes, at: int) -> int:
+    """Where `row` next fills whole lines. Arrow counts rows, and users count lines."""
+    while (at := piece.index(row, at)) >= 0:
+        if (
+            piece[max(at - 1, 0) : at] in b"\r\n"
+            and piece[at + len(row) : at + len(row) + 1] in b"\r\n"
+        ):
+            break
+        at += 1
+    return at

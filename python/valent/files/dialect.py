@@ -2,19 +2,21 @@
 
 import csv
 import io
+import re
 import tempfile
 from itertools import islice
 from pathlib import Path
-from statistics import multimode
 from typing import NamedTuple
 
 import duckdb
 
-from ..errors import InputError
-from .formats import LONGEST_ROW, connect, matching_columns
+from .._core import find_whole_rows
+from .columns import find_header, matching_columns
+from .formats import LONGEST_ROW, connect
 
 SAMPLE_CHARACTERS = 1 << 16
 _SAMPLE_ROWS = 200
+_QUOTED_CELL = re.compile(r'(?<![^\t\r\n])"(?:[^"]++|"")*+"(?![^\t\r\n])')
 
 
 class Dialect(NamedTuple):
@@ -28,47 +30,58 @@ class Dialect(NamedTuple):
 
 def find_dialect(head: str, tabs: bool, column: str | None) -> Dialect:
     usual = "\t" if tabs else ","
-    delimiter, quote = _sniff(head) or (usual, '"')
-    # Tab-separated files often hold bare quotation marks, which are then part of the text.
-    quoted = delimiter != "\t" or quote == '"'
+    dialect = _with_separator(head, column, _sniff(head, column) or usual)
+    # Under a header of one cell, what looked like separators is part of the text.
+    return dialect if len(dialect.header) > 1 else _with_separator(head, column, usual)
 
+
+def _with_separator(head: str, column: str | None, delimiter: str) -> Dialect:
+    quoted = delimiter != "\t" or _has_quoted_cells(head)
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_ROW))
     text = io.StringIO(head, newline="")
-    reader = csv.reader(
-        iter(text.readline, ""),
-        delimiter=delimiter,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-    )
+    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(iter(text.readline, ""), delimiter=delimiter, quoting=quoting)  # type: ignore[arg-type]
     rows = [(row, reader.line_num, text.tell()) for row in islice(reader, _SAMPLE_ROWS)]
-    filled = [sum(bool(cell.strip()) for cell in row) for row, _, _ in rows]
-    if not any(filled):
-        raise InputError("it is empty")
-    width = max(
-        multimode(len(row) for (row, _, _), cells in zip(rows, filled, strict=True) if cells)
+    index = find_header([row for row, _, _ in rows], column)
+    header, last_line, end = rows[index]
+    return Dialect(
+        delimiter, quoted, header, rows[index - 1][1] + 1 if index else 1, end, last_line + 1
     )
-    # A title has fewer cells than the table, or only one that is filled. Only lines above the
-    # table's first full row can be titles, so no row of data is ever passed over.
-    for index, (row, line, end) in enumerate(rows):
-        is_full = len(row) >= width and filled[index] >= min(2, width)
-        if is_full or (len(row) > 1 and matching_columns(row, column)):
-            header_line = rows[index - 1][1] + 1 if index else 1
-            return Dialect(delimiter, quoted, row, header_line, end, line + 1)
-    raise InputError("found no header row")
 
 
-def _sniff(head: str) -> tuple[str, str] | None:
-    """The separator and the quote of a sample that has several columns."""
+def _has_quoted_cells(head: str) -> bool:
+    """Tab-separated files often hold bare quotation marks, which are then part of the text."""
+    data = head.encode()
+    end, bad_quote = find_whole_rows(data, "\t", True, len(head) <= SAMPLE_CHARACTERS)
+    # A program that quotes cells leaves no quotation mark outside them.
+    rest, cells = _QUOTED_CELL.subn("", data[:end].decode())
+    return bad_quote < 0 and cells > 0 and '"' not in rest
+
+
+def _sniff(head: str, column: str | None) -> str | None:
     lines = io.StringIO(head[:SAMPLE_CHARACTERS], newline=None).readlines()
     whole = lines[:-1] if len(head) > SAMPLE_CHARACTERS else lines
+    # A title misleads the sniffer, so it starts where the text column is named.
+    cells = (
+        [cell.strip('"') for cell in re.split(r"[,;|\t\n]", line)] for line in whole[:_SAMPLE_ROWS]
+    )
+    start = next(
+        (
+            number
+            for number, names in enumerate(cells)
+            if names[2:] and matching_columns(names, column)
+        ),
+        0,
+    )
     with tempfile.TemporaryDirectory(prefix="valent-") as folder, connect() as engine:
         sample = Path(folder, "sample.csv")
-        sample.write_text("".join(line for line in whole if line.strip()), encoding="utf-8")
+        sample.write_text("".join(line for line in whole[start:] if line.strip()), encoding="utf-8")
+        query = (
+            "SELECT Delimiter FROM sniff_csv(?, header = false, all_varchar = true, comment = '', "
+        )
         try:
-            delimiter, quote, width = engine.execute(
-                "SELECT Delimiter, Quote, len(Columns) FROM sniff_csv(?, header = false, "
-                "all_varchar = true, comment = '', ignore_errors = true)",
-                [str(sample)],
-            ).fetchall()[0]
+            return str(
+                engine.execute(f"{query}ignore_errors = true)", [str(sample)]).fetchall()[0][0]
+            )
         except duckdb.Error:
             return None  # the parser will name what is wrong, and on which line
-    return (delimiter, quote) if width > 1 else None

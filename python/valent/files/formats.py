@@ -1,6 +1,6 @@
-"""File formats, and the choice of a table's text column."""
+"""File formats, and what their readers have in common."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,40 +10,46 @@ if TYPE_CHECKING:
     import duckdb
     import pyarrow as pa
 
-FORMATS = ("csv", "tsv", "jsonl", "parquet", "txt")
-_OTHER_SUFFIXES = {
+OUTPUT_FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "arrow", "xlsx")
+FORMATS = (*OUTPUT_FORMATS, "txt")
+_SUFFIXES = {name: name for name in FORMATS} | {
     "ndjson": "jsonl",
     "tab": "tsv",
     "pq": "parquet",
+    "feather": "arrow",
+    "arrows": "arrow",
+    "ipc": "arrow",
     "text": "txt",
     "log": "txt",
-    "": "txt",
 }
-_TEXT_NAMES = (
-    "text",
-    "review",
-    "comment",
-    "tweet",
-    "message",
-    "sentence",
-    "content",
-    "body",
-    "feedback",
-    "headline",
-    "response",
-)
 BATCH_ROWS = 1 << 15
-BATCH_BYTES = 4 << 20
+BATCH_BYTES = 2 << 20
 LONGEST_ROW = 32 << 20  # bytes
 
 Chunks = Iterator[tuple[str, float | None]]  # decoded text, and the share of the input read
 
 
+def stop_at(line: int, cause: str, row: str) -> None:
+    raise InputError(f"line {line} is malformed: {cause}")
+
+
+class Reading(NamedTuple):
+    """How to read a file. `malformed` gets a row's line, what is wrong with it, and its text."""
+
+    column: str | None = None
+    kind: str | None = None  # by default, the extension's
+    encoding: str = "utf-8"
+    sheet: str | None = None
+    keep_json: bool = False  # JSON records come as their text, in place of columns
+    malformed: Callable[[int, str, str], None] = stop_at
+
+
 class Batch(NamedTuple):
     rows: "pa.Table"  # every input column, untouched
     texts: Any  # a column that a Model can score
-    json_lines: list[str] | None = None  # in place of `rows`, from JSONL to JSONL
+    json_lines: list[str] | None = None  # see Reading.keep_json
     done: float | None = None  # the share of the input that has been read, where that is known
+    blank_lines: int = 0  # skipped since the batch before
 
 
 class Table(NamedTuple):
@@ -57,44 +63,18 @@ def compression_of(path: str) -> str | None:
     return {".gz": "gzip", ".zst": "zstd"}.get(Path(path).suffix.lower())
 
 
+def suffix_of(path: str) -> str:
+    return Path(Path(path).stem if compression_of(path) else path).suffix.lower().removeprefix(".")
+
+
+def known_format(path: str) -> str | None:
+    return _SUFFIXES.get(suffix_of(path))
+
+
 def format_of(path: str) -> str:
-    suffix = (
-        Path(Path(path).stem if compression_of(path) else path).suffix.lower().removeprefix(".")
-    )
-    name = _OTHER_SUFFIXES.get(suffix, suffix)
-    if name not in FORMATS:
-        raise InputError(
-            f"{path}: unknown file type .{suffix}; the formats are {', '.join(FORMATS)}"
-        )
-    return name
-
-
-def matching_columns(columns: Sequence[str], wanted: str | None) -> list[int]:
-    """The columns that `wanted` names or, without it, that are named like text."""
-    if wanted in columns:
-        return [index for index, name in enumerate(columns) if name == wanted]
-    plain = [name.strip().casefold() for name in columns]
-    if wanted is not None:
-        return [index for index, name in enumerate(plain) if name == wanted.strip().casefold()]
-    if "text" in plain:
-        return matching_columns(columns, "text")
-    return [
-        index
-        for index, name in enumerate(plain)
-        if name.removesuffix("s") in _TEXT_NAMES or name.endswith(("_text", " text"))
-    ]
-
-
-def find_column(columns: Sequence[str], wanted: str | None, option: str = "--column") -> int:
-    found = [0] if wanted is None and len(columns) == 1 else matching_columns(columns, wanted)
-    if len(found) == 1:
-        return found[0]
-    if wanted is None:
-        problem = "cannot tell which column holds the text"
-    else:
-        problem = f"{'more than one' if found else 'no'} column is named {wanted!r}"
-    listed = ", ".join(repr(name[:60]) for name in columns[:50])
-    raise InputError(f"{problem}; choose with {option} from: {listed}")
+    if name := known_format(path) or (not suffix_of(path) and "txt"):
+        return name
+    raise InputError(f"{path}: unknown file type; the formats are {', '.join(FORMATS)}")
 
 
 def connect() -> "duckdb.DuckDBPyConnection":

@@ -1,17 +1,26 @@
-"""Text lines and JSON Lines."""
+"""Text lines, JSON Lines and JSON arrays."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from ..errors import InputError
-from .formats import LONGEST_ROW, Batch, Chunks, Table, find_column
+from .cells import as_column, kind_of
+from .columns import find_column
+from .formats import BATCH_ROWS, LONGEST_ROW, Batch, Chunks, Reading, Table, stop_at
 
 Lines = Iterator[tuple[list[str], float | None]]
-_TYPES = (({"bool"}, pa.bool_()), ({"int", "long"}, pa.int64()), ({"int", "float"}, pa.float64()))
+
+
+class _Records(NamedTuple):
+    lines: list[str]
+    values: list[dict[str, Any]]
+    done: float | None
+    blank_lines: int
 
 
 def split_lines(chunks: Chunks) -> Lines:
@@ -29,8 +38,30 @@ def split_lines(chunks: Chunks) -> Lines:
     yield [last] if last else [], 1.0
 
 
-def read_text_lines(blocks: Lines, column: str | None) -> Table:
-    find_column(["text"], column)
+def json_as_lines(chunks: Chunks) -> Lines:
+    """A line for each item of a JSON array. Files named .json often hold JSON Lines already."""
+    first = next(chunks)
+    if not first[0].lstrip().startswith("["):
+        yield from split_lines(chain([first], chunks))
+        return
+    try:
+        items = json.loads("".join(text for text, _ in chain([first], chunks)))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"it is not valid JSON: {error}") from None
+    for start in range(0, len(items) or 1, BATCH_ROWS):
+        records = (
+            {"text": item} if isinstance(item, str | None) else item
+            for item in items[start : start + BATCH_ROWS]
+        )
+        lines = (json.dumps(record, ensure_ascii=False) for record in records)
+        yield (
+            [line.encode(errors="backslashreplace").decode() for line in lines],
+            start / (len(items) or 1),
+        )
+
+
+def read_text_lines(blocks: Lines, reading: Reading) -> Table:
+    find_column(["text"], reading.column)
 
     def batches() -> Iterator[Batch]:
         for lines, done in blocks:
@@ -40,77 +71,61 @@ def read_text_lines(blocks: Lines, column: str | None) -> Table:
     return Table(["text"], "text", batches())
 
 
-def read_json_lines(read: Callable[[], Lines], column: str | None, keep_lines: bool) -> Table:
-    """With `keep_lines`, records pass through as they were written. Else they are read twice,
-    first to find every key and its type."""
-    blocks = _records(read())
-    head = [next(blocks)]
-    while not head[-1][1] and (block := next(blocks, None)):
-        head.append(block)
-    kinds: dict[str, set[str]] = {}
-    for _, records, _ in head if keep_lines else chain(head, blocks):
-        for record in records:
-            for key, value in record.items():
-                kinds.setdefault(key, set()).add(_kind(value))
-    names = list(kinds) or [column or "text"]
-    key = names[find_column(names, column)]
+def read_json_lines(read: Callable[[], Lines], reading: Reading) -> Table:
+    """Unless they pass through as text, records are read twice: first for every key and type."""
+    if reading.keep_json:
+        blocks = _records(read(), reading)
+        head = [next(blocks)]
+        while not head[-1].values and (block := next(blocks, None)):
+            head.append(block)
+        kinds, blocks = _kinds(iter(head)), chain(head, blocks)
+    else:
+        # Rejected rows are reported once, on the second reading.
+        quiet = (
+            reading if reading.malformed is stop_at else reading._replace(malformed=lambda *_: None)
+        )
+        kinds = _kinds(_records(read(), quiet))
+        blocks = _records(read(), reading)
+    names = list(kinds) or [reading.column or "text"]
+    key = names[find_column(names, reading.column)]
 
     def batches() -> Iterator[Batch]:
-        for lines, records, done in chain(head, blocks) if keep_lines else _records(read()):
-            columns = (
-                {}
-                if keep_lines
-                else {
-                    name: _column([r.get(name) for r in records], kinds.get(name, set()))
-                    for name in names
-                }
+        for lines, records, done, blank_lines in blocks:
+            wanted = () if reading.keep_json else names
+            rows = pa.table(
+                {name: as_column([r.get(name) for r in records], kinds[name]) for name in wanted}
             )
-            yield Batch(
-                pa.table(columns),
-                [record.get(key) for record in records],
-                lines if keep_lines else None,
-                done,
-            )
+            texts = [record.get(key) for record in records]
+            yield Batch(rows, texts, lines if reading.keep_json else None, done, blank_lines)
 
     return Table(names, key, batches())
 
 
-def _records(blocks: Lines) -> Iterator[tuple[list[str], list[dict[str, Any]], float | None]]:
-    number = 0
+def _kinds(blocks: Iterator[_Records]) -> dict[str, set[str]]:
+    kinds = defaultdict(set)
+    for block in blocks:
+        for record in block.values:
+            for key, value in record.items():
+                kinds[key].add(kind_of(value))
+    return kinds
+
+
+def _records(blocks: Lines, reading: Reading) -> Iterator[_Records]:
+    lines_before = 0
     for lines, done in blocks:
-        kept, records = [], []
-        for number, line in enumerate(lines, number + 1):  # noqa: B020
-            if not (line := line.strip()):
-                continue
+        kept, records, blank_lines = [], [], 0
+        for number, line in enumerate(map(str.strip, lines), lines_before + 1):
             try:
                 record = json.loads(line)
+                if not isinstance(record, dict):
+                    raise ValueError("it is not a JSON object")
             except (ValueError, RecursionError) as error:
-                raise InputError(
-                    f"line {number} is not JSON: {getattr(error, 'msg', error)}"
-                ) from None
-            if not isinstance(record, dict):
-                raise InputError(f"line {number} is not a JSON object")
-            kept.append(line)
-            records.append(record)
-        yield kept, records, done
-
-
-def _kind(value: Any) -> str:
-    if type(value) is int and abs(value) > 2**53:  # no float holds it exactly
-        return "long" if abs(value) < 2**63 else "huge"
-    return type(value).__name__
-
-
-def _column(values: list[Any], kinds: set[str]) -> pa.Array:
-    """Typed where all values share a type, and else text, with nested values as JSON."""
-    kinds = kinds - {"NoneType"}
-    for allowed, arrow_type in _TYPES:
-        if kinds and kinds <= allowed:
-            return pa.array(values, arrow_type)
-    cells = (
-        v if v is None or isinstance(v, str) else json.dumps(v, ensure_ascii=False) for v in values
-    )
-    # No other format can hold a lone surrogate, so it is written as its escape.
-    return pa.array(
-        [cell and cell.encode(errors="backslashreplace") for cell in cells], pa.string()
-    )
+                if line:
+                    cause = f"it is not JSON ({error.msg})" if hasattr(error, "msg") else str(error)
+                    reading.malformed(number, cause, line)
+                blank_lines += not line
+            else:
+                kept.append(line)
+                records.append(record)
+        lines_before += len(lines)
+        yield _Records(kept, records, done, blank_lines)

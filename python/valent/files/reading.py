@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import os
 import shutil
 import sys
 import tempfile
@@ -13,99 +12,90 @@ from typing import Any
 import pyarrow as pa
 
 from ..errors import InputError
-from .formats import BATCH_BYTES, BATCH_ROWS, Batch, Chunks, Table, compression_of, find_column
-from .lines import Lines, read_json_lines, read_text_lines, split_lines
+from .columnar import read_arrow, read_parquet
+from .delimited import read_delimited
+from .formats import BATCH_BYTES, Batch, Chunks, Reading, Table, compression_of, format_of
+from .lines import Lines, json_as_lines, read_json_lines, read_text_lines, split_lines
+from .places import open_place, shown
+from .xlsx import read_xlsx
+
+_BINARY = {"parquet": read_parquet, "arrow": read_arrow, "xlsx": read_xlsx}
+
+
+def kind_of_input(name: str, reading: Reading) -> str:
+    if name == "-":
+        return reading.kind or ("csv" if reading.column else "txt")
+    return reading.kind or format_of(shown(name))
 
 
 @contextmanager
-def open_table(
-    path: str, kind: str, column: str | None, encoding: str, keep_lines: bool = False
-) -> Iterator[Table]:
-    """`-` is standard input. An InputError raised while the table is open gains the file's name."""
+def open_table(name: str, reading: Reading) -> Iterator[Table]:
+    """`-` is standard input. Errors in opening and in reading name the file."""
+    reading = reading._replace(kind=kind_of_input(name, reading))
+    with ExitStack() as stack:
+        with _errors_named(name, reading):
+            raw = sys.stdin.buffer if name == "-" else stack.enter_context(open_place(name))
+            table = _read(raw, compression_of(shown(name)), reading, stack)
+
+        def batches() -> Iterator[Batch]:
+            with _errors_named(name, reading):
+                yield from table.batches
+
+        yield table._replace(batches=batches())
+
+
+@contextmanager
+def _errors_named(name: str, reading: Reading) -> Iterator[None]:
     try:
-        with ExitStack() as stack:
-            stream = sys.stdin.buffer if path == "-" else stack.enter_context(_open(path))
-            if codec := compression_of(path):
-                stream = io.BufferedReader(pa.CompressedInputStream(stream, codec))
-            yield _read(stream, kind, column, _codec(encoding), keep_lines, stack)
+        yield
     except UnicodeError as error:
         raise InputError(
-            f"{path} is not valid {encoding} ({getattr(error, 'reason', error)}); "
-            "name its encoding, "
-            "as in --encoding cp1252 or --encoding utf-16"
+            f"{shown(name)} is not valid {reading.encoding} ({getattr(error, 'reason', error)}); "
+            "name its encoding, as in --encoding cp1252 or --encoding utf-16"
         ) from None
     except (InputError, pa.ArrowException) as error:
-        raise InputError(f"{'standard input' if path == '-' else path}: {error}") from error
-
-
-def _open(path: str) -> io.BufferedReader:
-    try:
-        return open(path, "rb")
+        raise InputError(f"{shown(name)}: {error}") from error
     except OSError as error:
-        raise InputError(error.strerror) from None
+        raise OSError(f"{shown(name)}: {error}") from error
 
 
-def _codec(encoding: str) -> str:
+def _read(raw: Any, compression: str | None, reading: Reading, stack: ExitStack) -> Table:
+    stream = io.BufferedReader(pa.CompressedInputStream(raw, compression)) if compression else raw
+    reads_twice = reading.kind in ("json", "jsonl") and not reading.keep_json
+    if not stream.seekable() and (reads_twice or reading.kind in _BINARY):
+        raw = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        shutil.copyfileobj(stream, raw)
+        raw.seek(0)
+        stream = raw
+    if reading.kind in _BINARY:
+        return _BINARY[reading.kind](stream, reading)
+
+    start = raw.tell() if raw.seekable() else 0
+    size = raw.seek(0, io.SEEK_END) if raw.seekable() else 0
+
+    def decode(translate: bool) -> Chunks:
+        if size:
+            raw.seek(start)
+        decoder = io.IncrementalNewlineDecoder(_decoder(reading.encoding), translate)
+        while chunk := stream.read1(BATCH_BYTES):
+            yield decoder.decode(chunk), raw.tell() / size if size else None
+        yield decoder.decode(b"", final=True), 1.0
+
+    def lines() -> Lines:
+        return (json_as_lines if reading.kind == "json" else split_lines)(decode(translate=True))
+
+    if reading.kind in ("csv", "tsv"):
+        return read_delimited(decode(translate=False), reading)
+    return (
+        read_text_lines(lines(), reading)
+        if reading.kind == "txt"
+        else read_json_lines(lines, reading)
+    )
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
     try:
         name = codecs.lookup(encoding).name
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}") from None
-    return "utf-8-sig" if name == "utf-8" else name
-
-
-def _read(
-    stream: Any, kind: str, column: str | None, encoding: str, keep_lines: bool, stack: ExitStack
-) -> Table:
-    if kind in ("csv", "tsv"):
-        from .delimited import read_delimited
-
-        return read_delimited(_decode(stream, encoding, translate=False), kind == "tsv", column)
-    if not stream.seekable() and (kind == "parquet" or (kind == "jsonl" and not keep_lines)):
-        copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        shutil.copyfileobj(stream, copy)
-        copy.seek(0)
-        stream = copy
-    if kind == "parquet":
-        return _read_parquet(stream, column)
-    start = stream.tell() if stream.seekable() else None
-
-    def lines() -> Lines:
-        if start is not None:
-            stream.seek(start)
-        return split_lines(_decode(stream, encoding, translate=True))
-
-    return (
-        read_json_lines(lines, column, keep_lines)
-        if kind == "jsonl"
-        else read_text_lines(lines(), column)
-    )
-
-
-def _decode(stream: Any, encoding: str, translate: bool) -> Chunks:
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate)
-    size = os.fstat(stream.fileno()).st_size if stream.seekable() else 0
-    while chunk := stream.read1(BATCH_BYTES):
-        yield decoder.decode(chunk), stream.tell() / size if size else None
-    yield decoder.decode(b"", final=True), 1.0
-
-
-def _read_parquet(stream: Any, column: str | None) -> Table:
-    from pyarrow.parquet import ParquetFile
-
-    file = ParquetFile(stream)
-    names = file.schema_arrow.names
-    index = find_column(names, column)
-
-    def batches() -> Iterator[Batch]:
-        done = 0
-        for batch in file.iter_batches(BATCH_ROWS):
-            done += len(batch)
-            yield Batch(
-                pa.Table.from_batches([batch]),
-                batch.column(index),
-                done=done / file.metadata.num_rows,
-            )
-        if not done:
-            yield Batch(file.schema_arrow.empty_table(), [])
-
-    return Table(names, names[index], batches())
+    return codecs.getincrementaldecoder("utf-8-sig" if name == "utf-8" else name)()

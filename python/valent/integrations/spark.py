@@ -1,0 +1,42 @@
+"""Scores a Spark DataFrame. valent must be installed on the workers."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from ..errors import import_extra
+from . import loaded, with_results
+
+
+def score(
+    frame: Any,
+    column: str,
+    model: str | None = None,
+    *,
+    prefix: str = "sentiment",
+    probs: bool = False,
+    **options: Any,
+) -> Any:
+    """The frame with the result columns added. `options` go to `valent.load` on each worker."""
+    pyspark = import_extra("pyspark", "spark")
+    types = import_extra("pyspark.sql.pandas.types", "spark")
+    on_driver = loaded(model, **options | {"device": "cpu", "precision": "auto"})
+    names = frame.columns
+    empty = with_results(
+        on_driver, pa.table([pa.array([], pa.string())] * len(names), names), column, prefix, probs
+    )
+    added = types.from_arrow_schema(pa.schema(list(empty.schema)[len(names) :]))
+
+    def run(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        task = pyspark.TaskContext.get()
+        granted = {"threads": max(1, int(task.cpus()))}
+        if gpus := task.resources().get("gpu"):
+            granted |= {"device": "cuda:" + ",".join(gpus.addresses)}  # type: ignore[dict-item]
+        scorer = loaded(model, **granted | options)
+        for batch in batches:
+            yield from with_results(
+                scorer, pa.Table.from_batches([batch]), column, prefix, probs
+            ).to_batches()
+
+    return frame.mapInArrow(run, pyspark.sql.types.StructType([*frame.schema, *added]))
