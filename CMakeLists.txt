@@ -43,7 +43,7 @@ pybind11_add_module(_core NO_EXTRAS ${binding_sources})
 target_link_libraries(_core PRIVATE core)
 
 install(TARGETS _core DESTINATION valent)
-foreach(model lexicon)
+foreach(model lexicon linear transformer cascade)
   install(DIRECTORY models/${model} DESTINATION valent/bundled
-          PATTERN "*.py" EXCLUDE PATTERN "__pycache__" EXCLUDE)
+          PATTERN "*.py" EXCLUDE PATTERN "*.toml" EXCLUDE PATTERN "__pycache__" EXCLUDE)
 endforeach()

@@ -8,25 +8,18 @@ import pytest
 from sklearn.metrics import f1_score, recall_score
 
 import valent
+from models.recipes.corpora import LEFT_OUT, Corpora
 from valent.bench import peers
 from valent.heads import POLARITY
 
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 SUITE = ["tweets", "sst", "goemotions", "dynasent_r1", "dynasent_r2"]
-LEFT_OUT = ["poem_sentiment", "emobank", "semeval2018_vreg"]  # no model has seen any of these
-NEUTRAL_BANDS = {"emobank": (2.8, 3.2), "semeval2018_vreg": (0.4, 0.6)}
 load = cache(valent.load)
 
 
-def labelled(records, name, split="test"):
-    rows = records(f"{name}/{split}")
-    if name in NEUTRAL_BANDS:
-        low, high = NEUTRAL_BANDS[name]
-        rows = [
-            row | {"label": POLARITY[(row["score"] >= low) + (row["score"] > high)]} for row in rows
-        ]
-    rows = [row for row in rows if row.get("label") in POLARITY]
-    return [row["text"] for row in rows], np.array([POLARITY.index(row["label"]) for row in rows])
+def labelled(corpora, name):
+    rows = corpora.graded(name, "test")
+    return [row.text for row in rows], np.array([row.label for row in rows])
 
 
 def verdicts(system, texts):
@@ -52,9 +45,10 @@ def passes(system, case):
 
 @pytest.mark.parametrize("system", ["VADER", "lexicon", "linear", "cascade", "transformer"])
 def test_accuracy(request, note, records, system):
-    f1, figures = {}, {}
+    records("sst/test")  # skips without --data
+    corpora, f1, figures = Corpora(request.config.getoption("--data")), {}, {}
     for name in [*SUITE, *LEFT_OUT, "imdb"]:
-        texts, labels = labelled(records, name)
+        texts, labels = labelled(corpora, name)
         if name == "imdb":
             texts, labels = texts[::5], labels[::5]
         called, scores = verdicts(system, texts)
@@ -63,7 +57,7 @@ def test_accuracy(request, note, records, system):
             figures["tweets recall"] = recall_score(labels, called, average="macro")
         if name in ("sst", "imdb"):
             figures[f"{name} sign"] = (np.sign(scores) == labels - 1)[labels != 1].mean()
-    lines = (request.config.getoption("--data") / "cases.jsonl").read_text("utf-8").splitlines()
+    lines = (corpora.folder / "cases.jsonl").read_text("utf-8").splitlines()
     figures["cases"] = np.mean([passes(system, json.loads(line)) for line in lines])
     for title, names in (("suite", SUITE), ("left out", LEFT_OUT)):
         figures |= {

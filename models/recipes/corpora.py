@@ -13,6 +13,8 @@ from typing import Any
 
 LABELS = ("negative", "neutral", "positive")
 MODEL_LABELLED = Path(__file__).parent.parent / "model_labelled"
+# No model is trained on these, so they show generality. A valence within the band is neutral.
+LEFT_OUT = {"poem_sentiment": None, "emobank": (2.8, 3.2), "semeval2018_vreg": (0.4, 0.6)}
 
 Target = tuple[float, ...]
 # Mild grades keep some neutral mass, so that P(positive) - P(negative) tracks intensity.
@@ -97,6 +99,17 @@ class Corpora:
         for name in ("dynasent_r1", "dynasent_r2"):
             sets[name] = _rows(self.records(f"{name}/dev"))[::_DYNASENT_HELD_OUT]
         return sets
+
+    def left_out_dev(self) -> dict[str, list[Row]]:
+        return {name: self.graded(name, "dev") for name in LEFT_OUT}
+
+    def graded(self, name: str, split: str) -> list[Row]:
+        """A split for measuring, not for training."""
+        records = self.records(f"{name}/{split}")
+        if band := LEFT_OUT.get(name):
+            classes = ((r["score"] >= band[0]) + (r["score"] > band[1]) for r in records)
+            records = [r | {"label": LABELS[c]} for r, c in zip(records, classes, strict=True)]
+        return _rows(records)
 
     def model_labelled(self, name: str = "*") -> list[Row]:
         files = sorted(MODEL_LABELLED.glob(f"{name}.tsv"))

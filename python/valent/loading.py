@@ -21,7 +21,7 @@ from .sources import (
 )
 from .texts import thread_count
 
-DEFAULT_MODEL = "lexicon"
+DEFAULT_MODEL = "transformer"
 # The module of each has `open_model(folder, manifest, options)`.
 _KINDS = {
     "lexicon": "lexicon",
