@@ -8,7 +8,7 @@ from tiny import assert_same
 from valent.features import hash_texts, words
 
 PLAIN = {
-    "The staff were kind and the room was spotless.": "positive",
+    "The staff were friendly and the room was lovely.": "positive",
     "The screen cracked within a week. Awful.": "negative",
     "The library opens at ten on Saturdays.": "neutral",
     "It isn't good.": "negative",

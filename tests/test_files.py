@@ -122,15 +122,15 @@ cells = st.text('ab,"\r\n é', max_size=6)
 def test_rows_survive_any_cut_into_pieces(table, size):
     written = io.StringIO(newline="")
     csv.writer(written).writerows(table)
-    body = written.getvalue()
-    head = "id,text\r\n" + "1,a\r\n" * 14_000
+    body = written.getvalue().encode()
+    head = b"id,text\r\n" + (b"1," + b"a" * 20_000 + b"\r\n") * 14
     chunks = iter(
         [(head, None), *((body[at : at + size], None) for at in range(0, len(body), size))]
     )
     read = pa.concat_tables(
         batch.rows for batch in delimited.read_delimited(chunks, Reading("text")).batches
     )
-    assert [(row["id"] or "", row["text"] or "") for row in read[14_000:].to_pylist()] == table
+    assert [(row["id"] or "", row["text"] or "") for row in read[14:].to_pylist()] == table
 
 
 def test_many_pieces_a_huge_cell_and_nuls(run, monkeypatch):
@@ -348,3 +348,9 @@ def test_a_title_above_another_separator(run, separator):
     )
     second = '"bad, sadly"' if separator == "\t" else "bad, sadly"  # bare quotes make TSV literal
     assert [row[0] for row in rows(run(content))[1:]] == ['good, "very"', second]
+
+
+def test_bad_bytes_far_into_a_file(run, monkeypatch):
+    monkeypatch.setattr(reading, "BATCH_BYTES", 100_000)
+    with pytest.raises(valent.InputError, match="not valid utf-8"):
+        run(b"text\n" + b"good\n" * 100_000 + b"caf\xe9\n")

@@ -57,6 +57,7 @@ void bind_tokenizers(py::module_& module) {
         return std::pair(end, bad_quote);
       },
       py::call_guard<py::gil_scoped_release>());
+  module.def("count_lines", count_lines, py::call_guard<py::gil_scoped_release>());
   py::class_<WordPiece>(module, "WordPiece")
       .def(py::init(&make_wordpiece), py::arg("tokens"), py::arg("lowercase"),
            py::arg("strip_accents"), py::arg("split_chinese"), py::arg("tidy_social"),

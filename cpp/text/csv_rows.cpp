@@ -26,4 +26,12 @@ WholeRows find_whole_rows(std::string_view data, char delimiter, bool quoted, bo
   }
 }
 
+size_t count_lines(std::string_view data) {
+  if (data.empty()) return 0;
+  const char end = data.find('\n') == data.npos ? '\r' : '\n';
+  size_t lines = data.back() != '\n' && data.back() != '\r';
+  for (size_t at = data.find(end); at != data.npos; at = data.find(end, at + 1)) ++lines;
+  return lines;
+}
+
 }  // namespace valent

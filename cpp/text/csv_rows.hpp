@@ -15,4 +15,7 @@ struct WholeRows {
 // `data` starts at a row. `is_last` says that nothing follows it.
 WholeRows find_whole_rows(std::string_view data, char delimiter, bool quoted, bool is_last);
 
+// A last line without its end counts too. Lines end with CR only where there is no LF at all.
+size_t count_lines(std::string_view data);
+
 }  // namespace valent

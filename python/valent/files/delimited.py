@@ -1,6 +1,8 @@
 """CSV and TSV, parsed by Arrow piece by piece. Every cell stays the text that it was."""
 
+import codecs
 import re
+import struct
 from collections.abc import Iterator
 from itertools import chain
 
@@ -8,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from .._core import find_whole_rows
+from .._core import count_lines, find_whole_rows
 from ..errors import InputError
 from .columns import find_column
 from .dialect import SAMPLE_CHARACTERS, Dialect, find_dialect
@@ -18,16 +20,18 @@ _BAD_QUOTE = 'a cell opens with a quotation mark and does not end with one (insi
 _LINE_END = re.compile(rb"\r\n?|\n|\Z")
 
 
-def read_delimited(chunks: Chunks, reading: Reading) -> Table:
-    head, done = "", None
+def read_delimited(chunks: Chunks[bytes], reading: Reading) -> Table:
+    start, done = b"", None
     for chunk, done in chunks:  # noqa: B007
-        if len(head := head + chunk) > SAMPLE_CHARACTERS:
+        if len(start := start + chunk) > 4 * SAMPLE_CHARACTERS:
             break
+    start = start.removeprefix(codecs.BOM_UTF8)
+    head, _ = codecs.utf_8_decode(start, "strict", False)  # may end inside a character
     dialect = find_dialect(head, reading.kind == "tsv", reading.column)
     index = find_column(dialect.header, reading.column)
 
     def batches() -> Iterator[Batch]:
-        body = chain([(head[dialect.body_start :], done)], chunks)
+        body = chain([(start[len(head[: dialect.body_start].encode()) :], done)], chunks)
         for piece, lines, share in _whole_rows(body, dialect, reading):
             rows, blank_lines = _parse(piece, lines, dialect, reading)
             yield Batch(rows, rows[index], done=share, blank_lines=blank_lines)
@@ -36,15 +40,16 @@ def read_delimited(chunks: Chunks, reading: Reading) -> Table:
 
 
 def _whole_rows(
-    chunks: Chunks, dialect: Dialect, reading: Reading
+    chunks: Chunks[bytes], dialect: Dialect, reading: Reading
 ) -> Iterator[tuple[bytes, range, float | None]]:
     """Pieces that end where a row does, each with the numbers of its lines."""
     data, line = b"", dialect.body_line
     for chunk, done in chain(chunks, [(None, 1.0)]):
-        data += (chunk or "").encode()
+        data += chunk or b""
         while True:
             end, bad_quote = find_whole_rows(data, dialect.delimiter, dialect.quoted, chunk is None)
-            piece, lines = data[:end], range(line, line + _count_lines(data[:end]))
+            piece = data[:end]
+            lines = range(line, line + count_lines(piece))
             if piece or (chunk is None and bad_quote < 0):
                 yield piece, lines, done
             line = lines.stop
@@ -54,7 +59,7 @@ def _whole_rows(
                 break
             # The row is taken to end with the line on which its bad cell opens.
             row, data = data[end:row_end], data[row_end:]
-            line += _count_lines(row)
+            line += count_lines(row)
             reading.malformed(line - 1, _BAD_QUOTE, row.decode().rstrip("\r\n"))
         if len(data) > LONGEST_ROW:
             raise InputError(
@@ -69,6 +74,7 @@ def _parse(piece: bytes, lines: range, dialect: Dialect, reading: Reading) -> tu
     schema = pa.schema([(name, pa.string()) for name in names])
     if not piece:
         return schema.empty_table().rename_columns(dialect.header), 0
+    _check_utf8(piece)
     invalid: list[csv.InvalidRow] = []
 
     def set_aside(row: csv.InvalidRow) -> str:
@@ -96,15 +102,15 @@ def _parse(piece: bytes, lines: range, dialect: Dialect, reading: Reading) -> tu
     for row in invalid:
         text = row.text.encode()
         start = _find_row(piece, text, at)
-        line += _count_lines(piece[at:start])
+        line += count_lines(piece[at:start])
         reading.malformed(
             line,
             f"it has {row.actual_columns} cells, and the header has {row.expected_columns}",
             row.text,
         )
         at = _LINE_END.search(piece, start + len(text)).end()  # type: ignore[union-attr]
-        line += _count_lines(text)
-        spare_lines -= _count_lines(text)
+        line += count_lines(text)
+        spare_lines -= count_lines(text)
     if spare_lines:
         spare_lines -= sum(
             pc.sum(pc.count_substring(cells, "\n")).as_py() or 0 for cells in rows.columns
@@ -112,9 +118,13 @@ def _parse(piece: bytes, lines: range, dialect: Dialect, reading: Reading) -> tu
     return rows.rename_columns(dialect.header), max(0, spare_lines)
 
 
-def _count_lines(data: bytes) -> int:
-    unfinished = bool(data) and not data.endswith((b"\n", b"\r"))
-    return (data.count(b"\n") or data.count(b"\r")) + unfinished
+def _check_utf8(piece: bytes) -> None:
+    """Arrow does it without a copy, many times quicker than decoding would."""
+    bounds = pa.py_buffer(struct.pack("=ii", 0, len(piece)))
+    try:
+        pa.StringArray.from_buffers(1, bounds, pa.py_buffer(piece)).validate(full=True)
+    except pa.ArrowInvalid:
+        raise UnicodeError("it holds other bytes") from None
 
 
 def _find_row(piece: bytes, row: bytes, at: int) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, AnyStr, NamedTuple
 
 from ..errors import InputError
 
@@ -26,7 +26,7 @@ BATCH_ROWS = 1 << 15
 BATCH_BYTES = 2 << 20
 LONGEST_ROW = 32 << 20  # bytes
 
-Chunks = Iterator[tuple[str, float | None]]  # decoded text, and the share of the input read
+Chunks = Iterator[tuple[AnyStr, float | None]]  # text or its UTF-8, and the share of the input read
 
 
 def stop_at(line: int, cause: str, row: str) -> None:

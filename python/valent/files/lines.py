@@ -23,7 +23,7 @@ class _Records(NamedTuple):
     blank_lines: int
 
 
-def split_lines(chunks: Chunks) -> Lines:
+def split_lines(chunks: Chunks[str]) -> Lines:
     """The whole lines of each chunk as it arrives, so that a pipe is answered without delay."""
     unfinished: list[str] = []
     for chunk, done in chunks:
@@ -38,7 +38,7 @@ def split_lines(chunks: Chunks) -> Lines:
     yield [last] if last else [], 1.0
 
 
-def json_as_lines(chunks: Chunks) -> Lines:
+def json_as_lines(chunks: Chunks[str]) -> Lines:
     """A line for each item of a JSON array. Files named .json often hold JSON Lines already."""
     first = next(chunks)
     if not first[0].lstrip().startswith("["):

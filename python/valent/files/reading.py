@@ -19,6 +19,7 @@ from .lines import Lines, json_as_lines, read_json_lines, read_text_lines, split
 from .places import open_place, shown
 from .xlsx import read_xlsx
 
+_UTF8 = "utf-8-sig"  # with or without a byte-order mark
 _BINARY = {"parquet": read_parquet, "arrow": read_arrow, "xlsx": read_xlsx}
 
 
@@ -70,22 +71,27 @@ def _read(raw: Any, compression: str | None, reading: Reading, stack: ExitStack)
     if reading.kind in _BINARY:
         return _BINARY[reading.kind](stream, reading)
 
+    codec = _codec(reading.encoding)
     start = raw.tell() if raw.seekable() else 0
     size = raw.seek(0, io.SEEK_END) if raw.seekable() else 0
 
-    def decode(translate: bool) -> Chunks:
+    def chunks() -> Chunks[bytes]:
         if size:
             raw.seek(start)
-        decoder = io.IncrementalNewlineDecoder(_decoder(reading.encoding), translate)
         while chunk := stream.read1(BATCH_BYTES):
-            yield decoder.decode(chunk), raw.tell() / size if size else None
+            yield chunk, raw.tell() / size if size else None
+
+    def decode(translate: bool) -> Chunks[str]:
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec)(), translate)
+        yield from ((decoder.decode(chunk), done) for chunk, done in chunks())
         yield decoder.decode(b"", final=True), 1.0
 
     def lines() -> Lines:
         return (json_as_lines if reading.kind == "json" else split_lines)(decode(translate=True))
 
     if reading.kind in ("csv", "tsv"):
-        return read_delimited(decode(translate=False), reading)
+        recoded = ((text.encode(), done) for text, done in decode(translate=False))
+        return read_delimited(chunks() if codec == _UTF8 else recoded, reading)
     return (
         read_text_lines(lines(), reading)
         if reading.kind == "txt"
@@ -93,9 +99,9 @@ def _read(raw: Any, compression: str | None, reading: Reading, stack: ExitStack)
     )
 
 
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+def _codec(encoding: str) -> str:
     try:
         name = codecs.lookup(encoding).name
     except LookupError:
         raise InputError(f"unknown encoding {encoding!r}") from None
-    return codecs.getincrementaldecoder("utf-8-sig" if name == "utf-8" else name)()
+    return _UTF8 if name == "utf-8" else name

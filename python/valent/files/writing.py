@@ -88,7 +88,9 @@ class Encoder:
             raise OSError(str(error)) from error
         except duckdb.Error as error:
             raise InputError(f"cannot write these rows as {self._kind}: {error}") from error
-        return self._piece.read_bytes()
+        data = self._piece.read_bytes()
+        self._piece.unlink()  # overwriting would make some file systems flush it to the disk
+        return data
 
 
 def finish_file(appended: Path, kind: str, compression: str | None) -> Path:
