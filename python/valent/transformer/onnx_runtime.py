@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import weakref
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -60,11 +61,6 @@ def cached_graph(
     return cached(network.identity, variant, convert, open_)
 
 
-def abandon(session: object) -> None:
-    """In a forked child, a session's destructor would wait for threads that are not there."""
-    ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
-
-
 class OnnxBackend:
     name = "onnxruntime"
     device = "cpu"
@@ -77,24 +73,32 @@ class OnnxBackend:
         self._feed = feed
         self.batch_tokens = min(512 * threads, 8192)
         self.step_tokens = 16 * self.batch_tokens
-        self._session, self._process = open_session(), os.getpid()
+        self._session = open_session()
+        _BACKENDS.add(self)
 
     def start(self, sequences: Encoded) -> Callable[[], Logits]:
-        if self._process != os.getpid():
-            abandon(self._session)
-            self._session, self._process = self._open_session(), os.getpid()
+        self._session = self._session or self._open_session()
         batches = list(batches_by_length(sequences, self.batch_tokens))
         logits = in_input_order(
             [(batch, self._run(self._feed(batch, sequences))) for batch in batches]
         )
         return lambda: logits
 
-    def __del__(self) -> None:
-        if getattr(self, "_process", None) not in (None, os.getpid()):
-            abandon(self._session)
-
     def _run(self, feed: Feed) -> Any:
         try:
             return run_session(self._session, feed)
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise ModelError(f"ONNX Runtime failed to run the model: {error!r}") from error
+
+
+_BACKENDS: weakref.WeakSet[OnnxBackend] = weakref.WeakSet()
+
+
+def _abandon_sessions() -> None:
+    """Leaks them: in a child, their destructors would wait for threads that are not there."""
+    for backend in _BACKENDS:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(backend._session))
+        backend._session = None
+
+
+os.register_at_fork(after_in_child=_abandon_sessions)
