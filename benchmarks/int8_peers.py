@@ -1,5 +1,6 @@
 """The int8 runtimes, each from strings to probabilities on length-sorted batches."""
 
+import os
 from functools import cache
 from pathlib import Path
 
@@ -53,7 +54,10 @@ def _openvino_compiled(model, hint):
             nncf.quantize(converted, nncf.Dataset(samples), model_type=nncf.ModelType.TRANSFORMER),
             path,
         )
-    return openvino.Core().compile_model(path, "CPU", {"PERFORMANCE_HINT": hint})
+    settings = {"PERFORMANCE_HINT": hint}
+    if os.environ.get("ONEDNN_MAX_CPU_ISA") == "AVX2":  # it would still pick bfloat16, and fail
+        settings["INFERENCE_PRECISION_HINT"] = "f32"
+    return openvino.Core().compile_model(path, "CPU", settings)
 
 
 def _example():
