@@ -65,7 +65,8 @@ def test_int8_weights_cannot_saturate_avx2():
     np.testing.assert_allclose(rotate(rounded * scales[:, None])[2:], weight[2:], atol=0.06)
 
 
-def test_a_layer_that_int8_harms_stays_in_float(tmp_path):
+def test_a_layer_that_int8_harms_stays_in_float(tmp_path, monkeypatch):
+    monkeypatch.setattr(native, "_INT8_TOLERANCE", 0.06)  # random weights give small logits
     folder = tiny.write_checkpoint(tmp_path, "bert")
     assert valent.load(folder, backend="native").precision == "int8"
     # One huge dimension, which the next product ignores, drowns the others when they are rounded.

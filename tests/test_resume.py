@@ -8,13 +8,14 @@ import pytest
 
 import tiny
 import valent
-from valent.files import output, reading, writing
+from valent.files import delimited, output, reading, writing
 from valent.files.job import Job
 
 
 @pytest.fixture
 def source(tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "BATCH_BYTES", 10_000)
+    monkeypatch.setattr(delimited, "SAMPLE_CHARACTERS", 1000)
     monkeypatch.setattr(writing, "_GROUP_ROWS", 700)
     rows = (f"{number},={text}\n" for number, text in enumerate(tiny.texts(3000)))
     (tmp_path / "in.csv").write_text("id,text\n" + "".join(rows), "utf-8")

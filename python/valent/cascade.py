@@ -58,6 +58,8 @@ class Cascade(Model):
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if self._reload:
+            return super().__reduce__()
         return Cascade, (self.first, self.second, self.threshold)
 
     def _score(self, texts: Texts) -> Results:
