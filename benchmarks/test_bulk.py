@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 
 import duckdb
 import polars as pl
@@ -14,6 +15,7 @@ import valent.integrations.duckdb
 import valent.integrations.pandas
 import valent.integrations.polars
 from clusters import ray_cluster, spark_cluster
+from valent.files.job import Job
 from valent.integrations import ray as on_ray
 from valent.integrations import spark as on_spark
 
@@ -92,6 +94,20 @@ def test_transformer_file(race, tweets, tmp_path, system):
         rounds=1,
         warm=False,
     )
+
+
+def test_transformer_file_once_started(note, tweets, tmp_path):
+    """In turns, so that the machine's drift falls on both alike."""
+    table, model = tweets(20_000), valent.load("transformer")
+    job = Job([str(write_csv(tmp_path / "in.csv", table))], str(tmp_path / "out.csv"))
+    Job([str(write_csv(tmp_path / "warm.csv", table[:9]))], job.output).run([model], print)
+    calls, seconds = (lambda: model.score(table["text"]), lambda: job.run([model], print)), [0, 0]
+    for turn in (0, 1, 1, 0, 0, 1):
+        started = time.perf_counter()
+        calls[turn]()
+        seconds[turn] += time.perf_counter() - started
+    note(f"transformer, file to file once started: {seconds[0] / seconds[1]:.1%} of model.score")
+    assert (tmp_path / "out.csv").stat().st_size > (tmp_path / "in.csv").stat().st_size
 
 
 @pytest.mark.parametrize(
