@@ -105,8 +105,8 @@ class BiasGelu(OpRun):
 
 
 def cuda_graph(model, half):
-    network = model.weights.network
-    return build_graph(network.read_tensors(), network.architecture, cuda=True, half=half)
+    weights = model.weights
+    return build_graph(weights.read_tensors(), weights.architecture, cuda=True, half=half)
 
 
 @pytest.mark.parametrize(("half", "tolerance"), [(False, 1e-5), (True, 0.01)])
@@ -164,7 +164,7 @@ class Watched:
     """A real lane on the CPU provider, with a limit on its memory or frozen lengths."""
 
     def __init__(self, model, most_tokens=10**6, frozen=False):
-        session = cached_graph(model.weights.network, partial(cpu_session, threads=1))
+        session = cached_graph(model.weights, partial(cpu_session, threads=1))
         self.lane = ReplayLane(session, BUCKETS, 3, "cpu", 0)
         self.most_tokens, self.frozen, self.first_feeds = most_tokens, frozen, {}
         self.owner = threading.get_ident()

@@ -54,7 +54,7 @@ def _cpu_backend(weights: Weights, options: Options, probes: Callable[[], Encode
         and options.backend != "onnxruntime"
     ):
         if insists or _core.active_isa() != "portable" or not find_spec("onnxruntime"):
-            return open_native(weights.network, options.precision, options.threads, probes)
+            return open_native(weights, options.precision, options.threads, probes)
     elif insists:
         raise ModelError(
             "int8 needs the native encoder, which runs BERT, DistilBERT and RoBERTa models with "
@@ -69,6 +69,4 @@ def _cpu_backend(weights: Weights, options: Options, probes: Callable[[], Encode
             partial(Batch.padded, pad_id=weights.pad_id),
             options.threads,
         )
-    return OnnxBackend(
-        partial(cached_graph, weights.network, open_session), Batch.packed, options.threads
-    )
+    return OnnxBackend(partial(cached_graph, weights, open_session), Batch.packed, options.threads)

@@ -107,9 +107,7 @@ def _plain_lane(weights: GraphWeights, card: int) -> Lane:
 
 
 def _replay_lane(weights: KnownWeights, buckets: list[Shape], half: bool, card: int) -> Lane:
-    session = cached_graph(
-        weights.network, partial(_session, card=card, replay=True), cuda=True, half=half
-    )
+    session = cached_graph(weights, partial(_session, card=card, replay=True), cuda=True, half=half)
     return ReplayLane(session, buckets, weights.classes, "cuda", card)
 
 

@@ -11,9 +11,10 @@ from .. import _core
 from ..tokenizer import Encoded
 from .backend import Logits
 from .cache import cached
-from .network import Network, Tensors
+from .network import Tensors
 from .packing import pack_ends, pack_layer
 from .probes import drift
+from .weights import KnownWeights
 
 _INT8_TOLERANCE = 0.02  # of drift
 
@@ -22,10 +23,10 @@ class NativeBackend:
     name = "native"
     device = "cpu"
 
-    def __init__(self, network: Network, packed: Tensors, threads: int) -> None:
-        shape = network.architecture
+    def __init__(self, weights: KnownWeights, packed: Tensors, threads: int) -> None:
+        shape = weights.architecture
         self._encoder = _core.Encoder(
-            packed, shape.head_size, network.classes, shape.epsilon, shape.pooler == "tanh"
+            packed, shape.head_size, weights.classes, shape.epsilon, shape.pooler == "tanh"
         )
         self._threads = threads
         int8_layers = sum(f"layer{index}.output.scales" in packed for index in range(shape.layers))
@@ -40,7 +41,7 @@ class NativeBackend:
 
 
 def open_native(
-    network: Network, precision: str, threads: int, probes: Callable[[], Encoded]
+    weights: KnownWeights, precision: str, threads: int, probes: Callable[[], Encoded]
 ) -> NativeBackend:
     def open_packed(source: Path | bytes) -> NativeBackend:
         packed = (
@@ -48,23 +49,23 @@ def open_native(
             if isinstance(source, bytes)
             else safetensors.numpy.load_file(source)
         )
-        return NativeBackend(network, packed, threads)
+        return NativeBackend(weights, packed, threads)
 
     return cached(
-        network.identity,
+        weights.identity,
         f"native-{precision}.safetensors",
-        lambda: safetensors.numpy.save(_convert(network, precision, threads, probes)),
+        lambda: safetensors.numpy.save(_convert(weights, precision, threads, probes)),
         open_packed,
     )
 
 
 def _convert(
-    network: Network, precision: str, threads: int, probes: Callable[[], Encoded]
+    weights: KnownWeights, precision: str, threads: int, probes: Callable[[], Encoded]
 ) -> Tensors:
-    tensors = network.read_tensors()
-    layers = range(network.architecture.layers)
+    tensors = weights.read_tensors()
+    layers = range(weights.architecture.layers)
     ends = pack_ends(tensors)
-    layer = cache(lambda index, int8: pack_layer(tensors, network.architecture, index, int8))
+    layer = cache(lambda index, int8: pack_layer(tensors, weights.architecture, index, int8))
 
     def pack(int8_layers: Collection[int]) -> Tensors:
         return ends | {
@@ -78,7 +79,7 @@ def _convert(
     sequences = probes()
 
     def run(int8_layers: Collection[int]) -> Logits:
-        return NativeBackend(network, pack(int8_layers), threads).start(sequences)()
+        return NativeBackend(weights, pack(int8_layers), threads).start(sequences)()
 
     exact = run(())
     kept = list(layers)

@@ -5,13 +5,10 @@ The tensors are `words`, `positions` (with the embedding of segment 0 added), `e
 All but the first two have a `.weight` and a `.bias`.
 """
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-
-from .cache import Identity
 
 Tensors = dict[str, NDArray[Any]]
 
@@ -37,10 +34,3 @@ class Architecture(NamedTuple):
             len(lengths) * (per_token + self.hidden**2) + 2 * self.heads * self.hidden * tokens
         )
         return (self.layers - 1) * full_layer + last_layer
-
-
-class Network(NamedTuple):
-    architecture: Architecture
-    classes: int
-    read_tensors: Callable[[], Tensors]  # slow, and needless while a converted copy is cached
-    identity: Identity | None  # without one, nothing is cached

@@ -14,7 +14,7 @@ from ..tokenizer import Encoded
 from .backend import Logits
 from .batches import Batch, Feed, batches_by_length, in_input_order
 from .cache import cached
-from .network import Network
+from .weights import KnownWeights
 
 _TYPES = {"tensor(int32)": np.int32, "tensor(int64)": np.int64, "tensor(float)": np.float32}
 
@@ -42,7 +42,7 @@ def run_session(session: Any, feed: Feed) -> Any:
 
 
 def cached_graph(
-    network: Network,
+    weights: KnownWeights,
     open_: Callable[[Path | bytes], Any],
     *,
     cuda: bool = False,
@@ -53,12 +53,12 @@ def cached_graph(
 
         return bytes(
             build_graph(
-                network.read_tensors(), network.architecture, cuda=cuda, half=half
+                weights.read_tensors(), weights.architecture, cuda=cuda, half=half
             ).SerializeToString()
         )
 
     variant = f"{'cuda' if cuda else 'cpu'}-{'fp16' if half else 'fp32'}.onnx"
-    return cached(network.identity, variant, convert, open_)
+    return cached(weights.identity, variant, convert, open_)
 
 
 class OnnxBackend:

@@ -9,7 +9,7 @@ from safetensors.numpy import load_file, save
 
 from .cache import Identity
 from .checkpoint import read_checkpoint, safetensors_in
-from .network import Architecture, Network, Tensors
+from .network import Architecture, Tensors
 from .quantization import expand
 
 _TENSORS = "weights.safetensors"
@@ -20,13 +20,11 @@ class KnownWeights(NamedTuple):
     architecture: Architecture
     classes: int
     read_stored: Callable[[], Tensors]
-    identity: Identity | None
+    identity: Identity | None  # without one, nothing is cached
 
-    @property
-    def network(self) -> Network:
-        return Network(
-            self.architecture, self.classes, lambda: expand(self.read_stored()), self.identity
-        )
+    def read_tensors(self) -> Tensors:
+        """In float. Slow, and needless while a converted copy is cached."""
+        return expand(self.read_stored())
 
     def write(self, folder: Path) -> dict[str, Any]:
         (folder / _TENSORS).write_bytes(save(self.read_stored()))
