@@ -18,8 +18,8 @@ find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 
 file(GLOB core_sources CONFIGURE_DEPENDS cpp/text/*.cpp cpp/lexicon/*.cpp cpp/features/*.cpp
-     cpp/wordpiece/*.cpp cpp/encoder/*.cpp cpp/scoring/*.cpp cpp/runtime/*.cpp
-     cpp/kernels/portable.cpp)
+     cpp/vader/*.cpp cpp/tagger/*.cpp cpp/wordpiece/*.cpp cpp/encoder/*.cpp cpp/scoring/*.cpp
+     cpp/runtime/*.cpp cpp/kernels/portable.cpp)
 add_library(core STATIC ${core_sources})
 target_link_libraries(core PUBLIC Threads::Threads)
 
@@ -43,7 +43,5 @@ pybind11_add_module(_core NO_EXTRAS ${binding_sources})
 target_link_libraries(_core PRIVATE core)
 
 install(TARGETS _core DESTINATION valent)
-foreach(model lexicon linear transformer cascade)
-  install(DIRECTORY models/${model} DESTINATION valent/bundled
-          PATTERN "*.py" EXCLUDE PATTERN "*.toml" EXCLUDE PATTERN "__pycache__" EXCLUDE)
-endforeach()
+install(DIRECTORY models/ DESTINATION valent/bundled
+        PATTERN "recipes" EXCLUDE PATTERN "model_labelled" EXCLUDE PATTERN "*.toml" EXCLUDE)

@@ -10,7 +10,7 @@ from sklearn.metrics import f1_score, recall_score
 import valent
 from models.recipes.corpora import LEFT_OUT, Corpora
 from valent.bench import peers
-from valent.heads import POLARITY
+from valent.labels import POLARITY
 
 DISTILBERT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 SUITE = ["tweets", "sst", "goemotions", "dynasent_r1", "dynasent_r2"]

@@ -100,8 +100,8 @@ def test_transformer_file_once_started(note, tweets, tmp_path):
     """In turns, so that the machine's drift falls on both alike."""
     table, model = tweets(20_000), valent.load("transformer")
     job = Job([str(write_csv(tmp_path / "in.csv", table))], str(tmp_path / "out.csv"))
-    Job([str(write_csv(tmp_path / "warm.csv", table[:9]))], job.output).run([model], print)
-    calls, seconds = (lambda: model.score(table["text"]), lambda: job.run([model], print)), [0, 0]
+    Job([str(write_csv(tmp_path / "warm.csv", table[:9]))], job.output).run(model, print)
+    calls, seconds = (lambda: model.score(table["text"]), lambda: job.run(model, print)), [0, 0]
     for turn in (0, 1, 1, 0, 0, 1):
         started = time.perf_counter()
         calls[turn]()

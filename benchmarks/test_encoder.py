@@ -29,7 +29,7 @@ def texts_of(corpus):
             return corpus(name, 1000 if model == DISTILBERT else 400)
         # The peers cut at 512 tokens and we do not, so only reviews that fit give equal work.
         reviews = corpus(name, 100)
-        lengths = np.diff(load(model).tokenizer.encode(reviews).offsets)
+        lengths = np.diff(load(model).encoder.tokenizer.encode(reviews).offsets)
         return [text for text, length in zip(reviews, lengths, strict=True) if length <= 512]
 
     return texts
@@ -55,7 +55,9 @@ def test_int8(race, note, benchmark, texts_of, name, system):
     score = model.score if system == "valent" else at_its_best(system, DISTILBERT, texts)
     race(f"DistilBERT int8, {name}", system, lambda: score(texts), len(texts), rounds=3)
     if system == "valent" and (peak := peak_of(model)):
-        work = model.weights.architecture.multiply_adds(np.diff(model.windows(texts)[0].offsets))
+        work = model.encoder.weights.architecture.multiply_adds(
+            np.diff(model.encoder.windows(texts)[0].offsets)
+        )
         note(
             f"{name}: {work / benchmark.stats['median'] / peak:.0%} of the int8 peak "
             f"of {peak / 1e9:,.0f} G multiply-adds a second"

@@ -85,7 +85,7 @@ def test_host_side_of_the_gpu_pipeline(race, corpus, system):
     model, peer = valent.load(DISTILBERT, device="cpu"), hub_tokenizer()
 
     def host_side():
-        sequences, _ = model.windows(texts)
+        sequences, _ = model.encoder.windows(texts)
         return [Batch.packed(batch, sequences) for batch in fill_buckets(sequences, buckets)]
 
     run, rounds = (

@@ -43,9 +43,9 @@ def test_no_emoji_is_unknown(transformer):
         "wow😍😍ok",
         "🏴\U000e0067\U000e0062\U000e007f",
     ]
-    unknown = transformer.tokenizer.encode("[UNK]\u0e5b").ids[-2]
+    unknown = transformer.encoder.tokenizer.encode("[UNK]\u0e5b").ids[-2]
     assert len(emoji) > 1400
-    assert unknown not in transformer.tokenizer.encode(emoji + sequences).ids
+    assert unknown not in transformer.encoder.tokenizer.encode(emoji + sequences).ids
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_the_score_tracks_intensity(transformer):
 
 def test_the_linear_pass_equals_the_matrix_product():
     model, texts = valent.load("linear"), [*tiny.texts(200), *PLAIN]
-    counts = hash_texts(texts, **model.features._asdict())
+    counts = hash_texts(texts, **model.extractor.features._asdict())
     logits = (
         counts @ model.weights.astype(float) * model.scale / np.sqrt(counts.sum(axis=1).A)
         + model.bias

@@ -105,7 +105,7 @@ class BiasGelu(OpRun):
 
 
 def cuda_graph(model, half):
-    weights = model.weights
+    weights = model.encoder.weights
     return build_graph(weights.read_tensors(), weights.architecture, cuda=True, half=half)
 
 
@@ -116,8 +116,8 @@ def test_the_cuda_graph_is_wired_like_the_cpu_graph(checkpoint, half, tolerance)
         cuda_graph(model, half),
         new_ops=[PackedMultiHeadAttention, SkipLayerNormalization, BiasGelu],
     )
-    sequences, _ = model.windows(tiny.texts(5, most_words=12))
-    expected = model._backend.start(sequences)()
+    sequences, _ = model.encoder.windows(tiny.texts(5, most_words=12))
+    expected = model.encoder.backend.start(sequences)()
     for batch in fill_buckets(sequences, BUCKETS):
         (logits,) = evaluator.run(None, batch.packed(sequences))
         np.testing.assert_allclose(logits[: len(batch.rows)], expected[batch.rows], atol=tolerance)
@@ -164,7 +164,7 @@ class Watched:
     """A real lane on the CPU provider, with a limit on its memory or frozen lengths."""
 
     def __init__(self, model, most_tokens=10**6, frozen=False):
-        session = cached_graph(model.weights, partial(cpu_session, threads=1))
+        session = cached_graph(model.encoder.weights, partial(cpu_session, threads=1))
         self.lane = ReplayLane(session, BUCKETS, 3, "cpu", 0)
         self.most_tokens, self.frozen, self.first_feeds = most_tokens, frozen, {}
         self.owner = threading.get_ident()
@@ -181,7 +181,7 @@ class Watched:
 
 def on_pipeline(folder, **lane):
     model = valent.load(folder, device="cpu", precision="fp32")
-    model._backend = Pipeline(
+    model.encoder.backend = Pipeline(
         [partial(Watched, valent.load(folder), **lane)] * 2, BUCKETS, Batch.packed, "cpu", "fp32"
     )
     return model
@@ -190,7 +190,7 @@ def on_pipeline(folder, **lane):
 @pytest.mark.parametrize("most_tokens", [10**6, 256, 160], ids=["ample", "short", "tight"])
 def test_the_pipeline_loses_nothing_whatever_the_memory(bert, most_tokens):
     model = on_pipeline(bert, most_tokens=most_tokens)
-    model._backend.step_tokens = 1500  # several pieces in flight
+    model.encoder.backend.step_tokens = 1500  # several pieces in flight
     expected = valent.load(bert, device="cpu", precision="fp32").score(TEXTS)
     np.testing.assert_allclose(model.score(TEXTS).probs, expected.probs, atol=1e-5)
 
@@ -202,10 +202,12 @@ def test_no_memory_at_all_is_an_error(bert):
 
 def test_the_check_at_load_passes_a_sound_device_and_catches_frozen_lengths(bert):
     exact = valent.load(bert, device="cpu", precision="fp32")
-    probes, _ = exact.windows(tiny.texts(30, most_words=8))
-    cuda.check_against(exact._backend, on_pipeline(bert)._backend, probes, BUCKETS)
+    probes, _ = exact.encoder.windows(tiny.texts(30, most_words=8))
+    cuda.check_against(exact.encoder.backend, on_pipeline(bert).encoder.backend, probes, BUCKETS)
     with pytest.raises(valent.DeviceError):
-        cuda.check_against(exact._backend, on_pipeline(bert, frozen=True)._backend, probes, BUCKETS)
+        cuda.check_against(
+            exact.encoder.backend, on_pipeline(bert, frozen=True).encoder.backend, probes, BUCKETS
+        )
 
 
 @pytest.mark.filterwarnings("ignore:.*fork")

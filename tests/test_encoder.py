@@ -17,7 +17,7 @@ TEXTS = ["good " * count + "bad" for count in range(tiny.LONGEST // 2)] + tiny.t
 
 
 def reference(model, folder):
-    sequences, rows = model.windows(TEXTS)
+    sequences, rows = model.encoder.windows(TEXTS)
     assert len(rows) == len(TEXTS)
     return tiny.reference_probs(folder, sequences)
 

@@ -32,9 +32,16 @@ def run(tmp_path, lexicon):
             (tmp_path / name).write_bytes(
                 content if isinstance(content, bytes) else content.encode()
             )
-        job = Job([str(tmp_path / name)], str(tmp_path / output), **options)
+        named = {
+            "column": "column",
+            "input_format": "kind",
+            "encoding": "encoding",
+            "sheet": "sheet",
+        }
+        reading = Reading(**{named[key]: options.pop(key) for key in named.keys() & options.keys()})
+        job = Job([str(tmp_path / name)], str(tmp_path / output), reading, **options)
         job.check()
-        job.run([lexicon], run.messages.append)
+        job.run(lexicon, run.messages.append)
         return tmp_path / output
 
     run.messages = []
@@ -322,7 +329,7 @@ def test_folders_globs_and_urls(tmp_path, lexicon, pattern):
         [pattern.format(tmp_path)], pattern.partition("{")[0] + str(tmp_path / "data/out.csv")
     )
     job.check()
-    job.run([lexicon], print)
+    job.run(lexicon, print)
     assert rows(tmp_path / "data/out.csv")[1:] == [["good", "positive"], ["bad", "negative"]]
 
 
@@ -334,9 +341,11 @@ def test_repeated_texts_go_through_a_transformer_once(tmp_path, bert, monkeypatc
     model, texts = valent.load(bert), tiny.texts(900) * 3
     expected, seen, score = model.score(texts).label.tolist(), [], model.score
     monkeypatch.setattr(model, "batch_tokens", 100)
-    monkeypatch.setattr(model, "score", lambda column: seen.append(len(column)) or score(column))
+    monkeypatch.setattr(
+        model, "score", lambda column, **_: seen.append(len(column)) or score(column)
+    )
     (tmp_path / "in.txt").write_text("\n".join(texts) + "\n", "utf-8")
-    Job([str(tmp_path / "in.txt")], str(tmp_path / "out.csv")).run([model], print)
+    Job([str(tmp_path / "in.txt")], str(tmp_path / "out.csv")).run(model, print)
     assert sum(seen) == len(set(texts))
     assert [row[1] for row in rows(tmp_path / "out.csv")[1:]] == expected
 

@@ -24,7 +24,7 @@ def source(tmp_path, monkeypatch):
 
 def run(source, name, model, **options):
     messages = []
-    Job([str(source)] * 2, str(source.parent / name), **options).run([model], messages.append)
+    Job([str(source)] * 2, str(source.parent / name), **options).run(model, messages.append)
     return messages
 
 

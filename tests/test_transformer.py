@@ -14,7 +14,6 @@ from scipy.special import softmax
 import tiny
 import valent
 from tiny import assert_same
-from valent.heads import class_scores
 from valent.transformer import cache, weights
 from valent.transformer.batches import batches_by_length
 
@@ -24,17 +23,17 @@ TEXTS = tiny.texts(20)
 def test_a_long_text_is_the_weighted_mean_of_its_windows(bert):
     model = valent.load(bert, precision="fp32")
     text = "good " * 100 + "bad " * 101
-    sequences, rows = model.windows([text])
+    sequences, rows = model.encoder.windows([text])
     lengths = np.diff(sequences.offsets)
     assert (lengths.tolist(), rows.tolist()) == ([69, 69, 69], [0, 0, 0])
-    whole = model.tokenizer.encode(text).ids
+    whole = model.encoder.tokenizer.encode(text).ids
     np.testing.assert_array_equal(sequences.ids.reshape(3, -1)[:, 1:-1].ravel(), whole[1:-1])
     expected = np.average(tiny.reference_probs(bert, sequences), axis=0, weights=lengths)
     np.testing.assert_allclose(model.score([text]).probs[0], expected, atol=1e-5)
 
 
 def test_batches_keep_the_budget_and_cover_every_row(bert):
-    sequences, _ = valent.load(bert).windows(tiny.texts(300))
+    sequences, _ = valent.load(bert).encoder.windows(tiny.texts(300))
     batches = list(batches_by_length(sequences, 256))
     assert sorted(np.concatenate([batch.rows for batch in batches])) == list(
         range(len(sequences.offsets) - 1)
@@ -118,7 +117,9 @@ def test_another_architecture_needs_and_runs_its_onnx_file(tmp_path):
     table = write_bag_of_words_graph(folder)
     model = valent.load(folder, device="cpu")
     texts = tiny.texts(30, most_words=12)
-    expected = [softmax(table[model.tokenizer.encode(text).ids].sum(axis=0)) for text in texts]
+    expected = [
+        softmax(table[model.encoder.tokenizer.encode(text).ids].sum(axis=0)) for text in texts
+    ]
     np.testing.assert_allclose(model.score(texts).probs, expected, atol=1e-5)
     model.save(tmp_path / "saved")
     assert_same(valent.load(tmp_path / "saved", device="cpu").score(texts), model.score(texts))

@@ -6,6 +6,7 @@
 #include <pybind11/stl.h>
 
 #include "scoring/scorer.hpp"
+#include "text/ragged.hpp"
 
 namespace valent {
 
@@ -18,6 +19,7 @@ using Array = py::array_t<T, py::array::c_style>;
 struct Texts {
   std::vector<Text> rows;
   py::object owner;
+  std::optional<std::vector<Text>> targets = {};  // one for each row
 };
 
 // `text` is a str. The view holds for as long as it lives.
@@ -50,7 +52,20 @@ py::tuple scored(const Texts& texts, size_t classes, const Fill& fill) {
   return py::make_tuple(labels, scores, probabilities);
 }
 
+template <size_t kArrays>
+Array<int64_t> take_offsets(Ragged<kArrays>& ragged, const Texts& texts) {
+  return to_array<int64_t>(std::move(ragged.offsets), texts.rows.size() + 1);
+}
+
+template <class Work>
+auto without_gil(const Work& work) {
+  const py::gil_scoped_release released;
+  return work();
+}
+
 void bind_texts(py::module_& module);
+void bind_lexicons(py::module_& module);
+void bind_features(py::module_& module);
 void bind_scorers(py::module_& module);
 void bind_tokenizers(py::module_& module);
 void bind_encoder(py::module_& module);

@@ -2,7 +2,8 @@
 #include "encoder/encoder.hpp"
 
 #include "bindings/bindings.hpp"
-#include "encoder/batching.hpp"
+#include "encoder/projection.hpp"
+#include "encoder/targets.hpp"
 
 namespace valent {
 namespace {
@@ -64,7 +65,7 @@ struct BoundEncoder {
 };
 
 BoundEncoder make_encoder(const py::dict& named, size_t head_size, size_t classes, float epsilon,
-                          bool tanh_pooler) {
+                          const std::string& pooler) {
   NamedArrays arrays(named);
   EncoderWeights w{};
   w.head_size = head_size, w.classes = classes, w.epsilon = epsilon;
@@ -92,10 +93,37 @@ BoundEncoder make_encoder(const py::dict& named, size_t head_size, size_t classe
     w.last_keys.push_back(arrays.linear(numbered("last_keys", slab)));
     w.last_values.push_back(arrays.linear(numbered("last_values", slab)));
   }
-  w.pooler = arrays.linear("pooler");
-  w.classifier = arrays.linear("classifier");
-  w.pooler_activation = tanh_pooler ? Activation::kTanh : Activation::kRelu;
+  w.pooler_kind = pooler == "tanh"   ? Pooler::kTanh
+                  : pooler == "relu" ? Pooler::kRelu
+                                     : Pooler::kNone;
+  if (w.pooler_kind != Pooler::kNone)
+    w.pooler = arrays.linear("pooler"), w.classifier = arrays.linear("classifier");
   return {Encoder(std::move(w)), arrays.kept()};
+}
+
+struct BoundProjection {
+  Projection projection;
+  py::object arrays;
+};
+
+BoundProjection make_projection(const py::dict& named, size_t outputs) {
+  NamedArrays arrays(named);
+  std::vector<Linear> layers;
+  while (arrays.has(std::to_string(layers.size()) + ".bias"))
+    layers.push_back(arrays.linear(std::to_string(layers.size())));
+  return {{layers, outputs}, named.attr("copy")()};
+}
+
+Array<float> project(const BoundProjection& bound, const Array<float>& states) {
+  if (states.ndim() != 2 || size_t(states.shape(1)) != bound.projection.inputs())
+    throw std::invalid_argument("the head does not match its encoder");
+  Array<float> projected({size_t(states.shape(0)), bound.projection.outputs()});
+  float* out = projected.mutable_data();
+  std::optional<py::gil_scoped_release> released;
+  if (states.shape(0) > 16) released.emplace();
+  bound.projection.run(states.data(), states.shape(0), out);
+  released.reset();
+  return projected;
 }
 
 Sequences view(const Array<int32_t>& ids, const Array<int64_t>& offsets) {
@@ -108,23 +136,37 @@ Sequences view(const Array<int32_t>& ids, const Array<int64_t>& offsets) {
 }
 
 Array<float> run(const BoundEncoder& bound, const Array<int32_t>& ids,
-                 const Array<int64_t>& offsets, int threads) {
+                 const Array<int64_t>& offsets, int threads, bool per_token) {
   const Sequences sequences = view(ids, offsets);
-  Array<float> logits({sequences.size(), bound.encoder.classes()});
+  const Output output = per_token ? Output::kPerToken : Output::kPerSequence;
+  Array<float> logits(
+      {per_token ? sequences.tokens() : sequences.size(), bound.encoder.width(output)});
   float* out = logits.mutable_data();
   {
     const py::gil_scoped_release released;
-    bound.encoder.run(sequences, threads, out);
+    bound.encoder.run(sequences, threads, output, out);
   }
   return logits;
 }
 
-py::tuple windows(const Array<int32_t>& ids, const Array<int64_t>& offsets, size_t longest,
-                  size_t prefix, size_t suffix) {
-  Windows cut = cut_windows(view(ids, offsets), longest, prefix, suffix);
+py::tuple to_arrays(Windows cut) {
   return py::make_tuple(to_array<int32_t>(std::move(cut.sequences.items[0]), cut.sequences.size),
                         to_array<int64_t>(std::move(cut.sequences.offsets), cut.owners.size() + 1),
                         Array<int64_t>(py::ssize_t(cut.owners.size()), cut.owners.data()));
+}
+
+py::tuple windows(const Array<int32_t>& ids, const Array<int64_t>& offsets, size_t longest,
+                  size_t prefix, size_t suffix) {
+  return to_arrays(cut_windows(view(ids, offsets), longest, prefix, suffix));
+}
+
+py::tuple target_windows(const Array<int32_t>& ids, const Array<int64_t>& offsets,
+                         const Array<int32_t>& target_ids, const Array<int64_t>& target_offsets,
+                         std::array<uint32_t, 3> markers) {
+  if (offsets.size() != target_offsets.size())
+    throw std::invalid_argument("each text needs a target");
+  return to_arrays(mark_targets(view(ids, offsets), view(target_ids, target_offsets),
+                                {markers[0], markers[1], markers[2]}));
 }
 
 py::tuple pool(const Texts& texts, const Array<int64_t>& offsets, const Array<int64_t>& owners,
@@ -154,7 +196,11 @@ py::tuple pack(const Array<int32_t>& ids, const Array<int64_t>& offsets,
 
 void bind_encoder(py::module_& module) {
   py::class_<BoundEncoder>(module, "Encoder").def(py::init(&make_encoder)).def("run", run);
+  py::class_<BoundProjection>(module, "Projection")
+      .def(py::init(&make_projection))
+      .def("run", project);
   module.def("cut_windows", windows);
+  module.def("mark_targets", target_windows);
   module.def("pool_windows", pool);
   module.def("pack_batch", pack);
   module.def(

@@ -32,6 +32,8 @@ PYBIND11_MODULE(_core, module) {
       py::call_guard<py::gil_scoped_release>());
   bind_texts(module);
   bind_scorers(module);
+  bind_lexicons(module);
+  bind_features(module);
   bind_tokenizers(module);
   bind_encoder(module);
 }

@@ -3,6 +3,8 @@
 #include <unordered_map>
 
 #include "bindings/bindings.hpp"
+#include "text/scripts.hpp"
+#include "text/spans.hpp"
 
 namespace valent {
 namespace {
@@ -50,41 +52,95 @@ Texts from_numpy(const py::array& array) {
   return texts;
 }
 
-Texts take(const py::object& self, const Array<int64_t>& rows) {
-  const Texts& source = self.cast<const Texts&>();
-  Texts texts{{}, source.owner};
-  texts.rows.reserve(rows.size());
-  for (const int64_t row : std::span(rows.data(), rows.size()))
-    texts.rows.push_back(source.rows.at(row));
+Texts take(const Texts& source, const Array<int64_t>& rows) {
+  const auto chosen = [&](const std::vector<Text>& from) {
+    std::vector<Text> taken;
+    taken.reserve(rows.size());
+    for (const int64_t row : std::span(rows.data(), rows.size())) taken.push_back(from.at(row));
+    return taken;
+  };
+  Texts texts{chosen(source.rows), source.owner};
+  if (source.targets) texts.targets = chosen(*source.targets);
   return texts;
 }
 
+Texts slice(const Texts& source, size_t first, size_t end) {
+  end = std::min(end, source.rows.size()), first = std::min(first, end);
+  Texts texts{{source.rows.begin() + first, source.rows.begin() + end}, source.owner};
+  if (source.targets)
+    texts.targets.emplace(source.targets->begin() + first, source.targets->begin() + end);
+  return texts;
+}
+
+// Parts of the given rows, by character offsets.
+Texts spans(const Texts& source, const Array<int64_t>& rows, const Array<int64_t>& starts,
+            const Array<int64_t>& ends) {
+  if (starts.size() != rows.size() || ends.size() != rows.size())
+    throw std::invalid_argument("each span needs a row, a start and an end");
+  Texts texts = take(source, rows);
+  Slicer slicer;
+  for (size_t row = 0; row < texts.rows.size(); ++row)
+    texts.rows[row] = slicer.slice(texts.rows[row], starts.data()[row], ends.data()[row]);
+  return texts;
+}
+
+// The parts all have targets, or none has.
 Texts join(const py::list& parts) {
   Texts texts{{}, py::tuple(parts)};
-  for (const py::handle part : parts) {
-    const auto& rows = part.cast<const Texts&>().rows;
-    texts.rows.insert(texts.rows.end(), rows.begin(), rows.end());
+  std::vector<Text> targets;
+  for (const py::handle item : parts) {
+    const Texts& part = item.cast<const Texts&>();
+    texts.rows.insert(texts.rows.end(), part.rows.begin(), part.rows.end());
+    if (part.targets) targets.insert(targets.end(), part.targets->begin(), part.targets->end());
+    if (part.targets && !texts.targets) texts.targets.emplace();
   }
+  if (texts.targets && targets.size() != texts.rows.size())
+    throw std::invalid_argument("only some of the texts have targets");
+  if (texts.targets) texts.targets = std::move(targets);
   return texts;
 }
 
-// Numbers the distinct texts in order of appearance: each row's number, and each number's first
+// One target serves every row.
+Texts with_targets(const Texts& texts, const Texts& targets, bool one_for_all) {
+  if (targets.rows.size() != (one_for_all ? 1 : texts.rows.size())) {
+    throw std::invalid_argument("there are " + std::to_string(texts.rows.size()) + " texts and " +
+                                std::to_string(targets.rows.size()) + " targets");
+  }
+  return {texts.rows, py::make_tuple(texts.owner, targets.owner),
+          one_for_all ? std::vector(texts.rows.size(), targets.rows[0]) : targets.rows};
+}
+
+// Numbers the distinct rows in order of appearance: each row's number, and each number's first
 // row.
 py::tuple distinct(const Texts& texts) {
+  using Key = std::tuple<std::string_view, Encoding, std::string_view, Encoding>;
+  const auto bytes = [](const Text& text) {
+    return std::string_view(static_cast<const char*>(text.data), text.size * text.unit());
+  };
+  const auto hash = [](const Key& key) {
+    return std::hash<std::string_view>()(get<0>(key)) +
+           31 * std::hash<std::string_view>()(get<2>(key));
+  };
+  std::unordered_map<Key, int64_t, decltype(hash)> seen(texts.rows.size());
   Array<int64_t> numbers(py::ssize_t(texts.rows.size()));
   std::vector<int64_t> firsts;
-  std::unordered_map<std::string_view, int64_t> seen[size_t(Encoding::kUcs4) + 1];
   for (size_t row = 0; row < texts.rows.size(); ++row) {
-    const Text& text = texts.rows[row];
-    const size_t unit = text.encoding == Encoding::kUcs4   ? 4
-                        : text.encoding == Encoding::kUcs2 ? 2
-                                                           : 1;
-    const std::string_view bytes(static_cast<const char*>(text.data), text.size * unit);
-    const auto [entry, is_new] = seen[size_t(text.encoding)].try_emplace(bytes, firsts.size());
+    const Text text = texts.rows[row], target = texts.targets ? (*texts.targets)[row] : Text{};
+    const auto [entry, is_new] = seen.try_emplace(
+        {bytes(text), text.encoding, bytes(target), target.encoding}, firsts.size());
     if (is_new) firsts.push_back(int64_t(row));
     numbers.mutable_data()[row] = entry->second;
   }
   return py::make_tuple(numbers, Array<int64_t>(py::ssize_t(firsts.size()), firsts.data()));
+}
+
+// (starts, ends, each text's first span)
+template <auto kFind>
+py::tuple find(const Texts& texts, int threads) {
+  Ragged<2> found = without_gil([&] { return kFind(texts.rows, threads); });
+  return py::make_tuple(to_array<int32_t>(std::move(found.items[0]), found.size),
+                        to_array<int32_t>(std::move(found.items[1]), found.size),
+                        take_offsets(found, texts));
 }
 
 py::list to_list(const Texts& texts) {
@@ -139,12 +195,15 @@ void bind_texts(py::module_& module) {
       .def("__len__", [](const Texts& texts) { return texts.rows.size(); })
       .def("take", take)
       .def("distinct", distinct)
-      .def("slice",
-           [](const Texts& texts, size_t first, size_t end) {
-             end = std::min(end, texts.rows.size());
-             return Texts{{texts.rows.begin() + std::min(first, end), texts.rows.begin() + end},
-                          texts.owner};
-           })
+      .def("slice", slice)
+      .def("spans", spans)
+      .def("with_targets", with_targets)
+      .def_property_readonly("has_targets", [](const Texts& texts) { return bool(texts.targets); })
+      .def("targets", [](const Texts& texts) { return Texts{texts.targets.value(), texts.owner}; })
+      .def("find_words", find<find_words>)
+      .def("find_sentences", find<find_sentences>)
+      .def("count_scripts",
+           [](const Texts& texts, size_t sample) { return count_scripts(texts.rows, sample); })
       .def("total_size",
            [](const Texts& texts) {
              size_t total = 0;

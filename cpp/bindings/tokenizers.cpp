@@ -1,6 +1,8 @@
+#include <unordered_map>
+
 #include "bindings/bindings.hpp"
 #include "text/csv_rows.hpp"
-#include "text/utf8.hpp"
+#include "text/spans.hpp"
 #include "text/words.hpp"
 #include "wordpiece/wordpiece.hpp"
 
@@ -9,22 +11,46 @@ namespace {
 
 // (form, kind, start, end) with offsets in characters.
 py::list split_words(const py::str& source) {
-  const Text text = view_of(source.ptr(), 0);
-  Buffer<char> scratch;
-  const std::string_view utf8 = text.utf8(scratch);
-  size_t bytes = 0, characters = 0;
-  const auto character_at = [&](size_t offset) {
-    for (; bytes < offset; ++bytes) characters += starts_character(utf8[bytes]);
-    return characters;
-  };
   WordTokenizer tokenizer;
+  const auto found = tokenizer.tokenize(view_of(source.ptr(), 0));
+  CharacterCounter characters(tokenizer.raw());
   py::list tokens;
-  for (const Token& token : tokenizer.tokenize(text)) {
-    const size_t start = character_at(token.begin);
+  for (const Token& token : found) {
+    const size_t start = characters.at(token.begin);
     tokens.append(
-        py::make_tuple(tokenizer.form(token), int(token.kind), start, character_at(token.end)));
+        py::make_tuple(tokenizer.form(token), int(token.kind), start, characters.at(token.end)));
   }
   return tokens;
+}
+
+// How many of the texts hold each word, emoticon and emoji.
+py::dict count_words(const Texts& texts, bool elision) {
+  struct Count {
+    std::string form;
+    size_t texts = 0, last_row = 0;
+  };
+  std::unordered_map<uint64_t, size_t> places;
+  std::vector<Count> counts;
+  without_gil([&] {
+    WordTokenizer tokenizer;
+    for (size_t row = 0; row < texts.rows.size(); ++row) {
+      if (texts.rows[row].missing()) continue;
+      for (const Token& token : tokenizer.tokenize(texts.rows[row], elision)) {
+        if (!token.is_word() && token.kind != TokenKind::kEmoji &&
+            token.kind != TokenKind::kEmoticon)
+          continue;
+        const auto [place, is_new] = places.try_emplace(token.hash, counts.size());
+        if (is_new) counts.push_back({std::string(tokenizer.form(token))});
+        Count& count = counts[place->second];
+        count.texts += is_new || count.last_row != row;
+        count.last_row = row;
+      }
+    }
+  });
+  py::dict found;
+  for (const Count& count : counts)
+    found[py::bytes(count.form).attr("decode")("utf-8", "replace")] = count.texts;
+  return found;
 }
 
 WordPiece make_wordpiece(const std::vector<std::string>& tokens, bool lowercase, bool strip_accents,
@@ -37,19 +63,16 @@ WordPiece make_wordpiece(const std::vector<std::string>& tokens, bool lowercase,
 }
 
 py::tuple encode(const WordPiece& tokenizer, const Texts& texts, int threads) {
-  Ragged<1> encoded;
-  {
-    const py::gil_scoped_release released;
-    encoded = tokenizer.encode(texts.rows, threads);
-  }
+  Ragged<1> encoded = without_gil([&] { return tokenizer.encode(texts.rows, threads); });
   return py::make_tuple(to_array<int32_t>(std::move(encoded.items[0]), encoded.size),
-                        to_array<int64_t>(std::move(encoded.offsets), texts.rows.size() + 1));
+                        take_offsets(encoded, texts));
 }
 
 }  // namespace
 
 void bind_tokenizers(py::module_& module) {
   module.def("split_words", split_words);
+  module.def("count_words", count_words);
   module.def(
       "find_whole_rows",
       [](std::string_view data, char delimiter, bool quoted, bool is_last) {

@@ -46,11 +46,15 @@ void pool_windows(Column column, const ScoredWindows& windows, const Head& head,
       for (size_t i = 0; i < head.classes; ++i) sums[i] += length * one[i];
       tokens += length;
     }
-    out.write(row, column[row], head.classes, [&](std::span<float> probabilities) {
-      if (tokens == 0 || column[row].blank()) return head.blank(probabilities);
-      for (size_t i = 0; i < head.classes; ++i) probabilities[i] = float(sums[i] / tokens);
-      return head.verdict(probabilities);
-    });
+    // Only a missing target leaves a text that has words without a window.
+    const bool lacks_target = tokens == 0 && !column[row].missing() && !column[row].blank();
+    out.write(row, lacks_target ? Text{} : column[row], head.classes,
+              [&](std::span<float> probabilities) {
+                if (tokens == 0 || column[row].blank()) return head.blank(probabilities);
+                for (size_t i = 0; i < head.classes; ++i)
+                  probabilities[i] = float(sums[i] / tokens);
+                return head.verdict(probabilities);
+              });
   }
 }
 

@@ -42,6 +42,10 @@ std::vector<Linear*> checked_matrices(EncoderWeights& w) {
       add(down, up.outputs, w.hidden);
     }
   }
+  if (w.pooler_kind == Pooler::kNone) {
+    require(w.classes == w.hidden, "an encoder without a pooler gives its states");
+    return matrices;
+  }
   add(w.pooler, w.hidden, w.hidden);
   add(w.classifier, w.hidden, (w.classes + kPanel - 1) / kPanel * kPanel);
   return matrices;
@@ -73,7 +77,7 @@ Encoder::Encoder(EncoderWeights weights) : weights_(std::move(weights)) {
   }
 }
 
-void Encoder::run(Sequences sequences, int threads, float* logits) const {
+void Encoder::run(Sequences sequences, int threads, Output output, float* out) const {
   size_t longest = 0;
   for (size_t index = 0; index < sequences.size(); ++index) {
     require(sequences.length(index) - 1 < weights_.longest, "a sequence is empty or too long");
@@ -97,8 +101,9 @@ void Encoder::run(Sequences sequences, int threads, float* logits) const {
           by_text ? std::clamp(left / (team + 1), kPassTokens / 4, kPassTokens) : 2 * kPassTokens;
       const size_t end = pass_end(sequences, first, team == 1 ? kPassTokens : tokens);
       if (!next.compare_exchange_weak(first, end)) continue;
-      run_pass(weights_, sequences.slice(first, end), by_text ? 1 : threads,
-               logits + first * classes());
+      const size_t row = output == Output::kPerToken ? sequences.start(first) : first;
+      run_pass(weights_, sequences.slice(first, end), by_text ? 1 : threads, output,
+               out + row * width(output));
       first = next;
     }
   });

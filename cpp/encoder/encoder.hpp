@@ -11,10 +11,11 @@ class Encoder {
   // use. The other arrays must outlive the encoder.
   explicit Encoder(EncoderWeights weights);
 
-  size_t classes() const { return weights_.classes; }
+  size_t width(Output output) const {
+    return output == Output::kPerToken ? weights_.hidden : weights_.classes;
+  }
 
-  // Writes a row of logits for each sequence.
-  void run(Sequences sequences, int threads, float* logits) const;
+  void run(Sequences sequences, int threads, Output output, float* out) const;
 
  private:
   EncoderWeights weights_;

@@ -42,7 +42,7 @@ class Pass {
         kernels_(kernels()),
         space_(per_thread<Workspace>()) {}
 
-  void run(float* logits) {
+  void run(Output output, float* out) {
     Rows &states = space_.states, &firsts = space_.firsts;
     embed(states);
     for (size_t index = 0; index + 1 < w_.layers.size(); ++index) {
@@ -51,9 +51,12 @@ class Pass {
       finish_layer(w_.layers[index], states,
                    index + 2 < w_.layers.size() ? &w_.layers[index + 1].projections : nullptr);
     }
+    if (output == Output::kPerToken) return copy(states, w_.hidden, out);
+    const bool pools = w_.pooler_kind != Pooler::kNone;
     attend_from_first_tokens(w_.layers.back(), states, firsts);
-    finish_layer(w_.layers.back(), firsts, &w_.pooler);
-    classify(firsts, logits);
+    finish_layer(w_.layers.back(), firsts, pools ? &w_.pooler : nullptr);
+    if (pools) classify(firsts);
+    copy(firsts, w_.classes, out);
   }
 
  private:
@@ -254,16 +257,19 @@ class Pass {
     });
   }
 
-  void classify(Rows& firsts, float* logits) const {
+  void classify(Rows& firsts) const {
     Rows& pooled = space_.inner;
     multiply(firsts, w_.pooler, pooled, Epilogue::kStore);
     for (float& value : std::span(pooled.row(0), pooled.count * pooled.width)) {
-      value = w_.pooler_activation == Activation::kTanh ? 1 - 2 / (1 + std::exp(2 * value))
-                                                        : std::max(value, 0.0f);
+      value = w_.pooler_kind == Pooler::kTanh ? 1 - 2 / (1 + std::exp(2 * value))
+                                              : std::max(value, 0.0f);
     }
     quantize_and_multiply(pooled, w_.classifier, firsts, Epilogue::kStore);
-    for (size_t row = 0; row < firsts.count; ++row)
-      std::copy_n(firsts.row(row), w_.classes, logits + row * w_.classes);
+  }
+
+  static void copy(const Rows& rows, size_t width, float* out) {
+    for (size_t row = 0; row < rows.count; ++row)
+      std::copy_n(rows.row(row), width, out + row * width);
   }
 
   const EncoderWeights& w_;
@@ -275,8 +281,9 @@ class Pass {
 
 }  // namespace
 
-void run_pass(const EncoderWeights& weights, Sequences sequences, int threads, float* logits) {
-  Pass(weights, sequences, threads).run(logits);
+void run_pass(const EncoderWeights& weights, Sequences sequences, int threads, Output output,
+              float* out) {
+  Pass(weights, sequences, threads).run(output, out);
 }
 
 }  // namespace valent

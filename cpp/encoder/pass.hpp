@@ -18,8 +18,14 @@ struct Sequences {
   }
 };
 
+enum class Output {
+  kPerSequence,  // `classes` values
+  kPerToken,     // `hidden` values: the states that enter the last layer
+};
+
 // One pass over a few hundred tokens, with each step shared among `threads`. Every number is
 // computed from its own sequence in a fixed order, so neither neighbours nor threads change it.
-void run_pass(const EncoderWeights& weights, Sequences sequences, int threads, float* logits);
+void run_pass(const EncoderWeights& weights, Sequences sequences, int threads, Output output,
+              float* out);
 
 }  // namespace valent

@@ -50,7 +50,8 @@ struct Layer {
   Norm final_norm;
 };
 
-enum class Activation { kTanh, kRelu };
+// Without a pooler there is no classifier either, and the output is the first token's state.
+enum class Pooler { kNone, kTanh, kRelu };
 
 struct EncoderWeights {
   size_t hidden, head_size, classes;
@@ -63,7 +64,7 @@ struct EncoderWeights {
   // that counts, and values, to be applied after the tokens are averaged.
   std::vector<Linear> last_keys, last_values;
   Linear pooler, classifier;
-  Activation pooler_activation;
+  Pooler pooler_kind;
 };
 
 }  // namespace valent

@@ -9,14 +9,14 @@ LinearScorer::LinearScorer(const FeatureExtractor& extractor, Weights weights, H
     : extractor_(extractor),
       weights_(std::move(weights)),
       head_(std::move(head)),
-      stride_((classes() + 3) / 4 * 4) {
+      stride_((outputs() + 3) / 4 * 4) {
   const size_t buckets = extractor.buckets();
-  if (!classes() || weights_.table.size() != buckets * classes() || head_.classes != classes()) {
+  if (!outputs() || weights_.table.size() != buckets * outputs() || head_.classes != outputs()) {
     throw std::invalid_argument("the weights do not match the features and labels");
   }
   std::fill_n(table_.reserve(buckets * stride_), buckets * stride_, 0);
   for (size_t bucket = 0; bucket < buckets; ++bucket) {
-    std::copy_n(&weights_.table[bucket * classes()], classes(), &table_[bucket * stride_]);
+    std::copy_n(&weights_.table[bucket * outputs()], outputs(), &table_[bucket * stride_]);
   }
   weights_.table = {};
 }

@@ -17,7 +17,7 @@ class LinearScorer : public Scorer {
 
   LinearScorer(const FeatureExtractor& extractor, Weights weights, Head head);
 
-  size_t classes() const override { return weights_.bias.size(); }
+  size_t outputs() const override { return weights_.bias.size(); }
   Verdict score(const Text& text, float* probabilities) const override;
 
  private:

@@ -6,7 +6,11 @@
 namespace valent {
 
 void Head::activate(std::span<float> logits) const {
-  if (multi_label) {
+  if (kind == Kind::kDimensions) {
+    for (float& value : logits) value = std::clamp(value, -1.0f, 1.0f);
+    return;
+  }
+  if (kind == Kind::kMultiLabel) {
     for (float& value : logits) value = 1 / (1 + std::exp(-value));
     return;
   }
@@ -17,6 +21,7 @@ void Head::activate(std::span<float> logits) const {
 }
 
 Verdict Head::verdict(std::span<const float> probabilities) const {
+  if (kind == Kind::kDimensions) return {-1, probabilities[0]};
   const auto best = std::ranges::max_element(probabilities);
   const float score = class_scores.empty()
                           ? *best
@@ -26,7 +31,8 @@ Verdict Head::verdict(std::span<const float> probabilities) const {
 }
 
 Verdict Head::blank(std::span<float> probabilities) const {
-  std::ranges::fill(probabilities, neutral < 0 && !multi_label ? 1.0f / float(classes) : 0.0f);
+  std::ranges::fill(probabilities,
+                    neutral < 0 && kind == Kind::kOneClass ? 1.0f / float(classes) : 0.0f);
   if (neutral >= 0) probabilities[neutral] = 1;
   return {neutral, 0};
 }

@@ -6,8 +6,10 @@ namespace valent {
 
 // How a classifier's logits become probabilities, a label and a score.
 struct Head {
+  enum class Kind { kOneClass, kMultiLabel, kDimensions };
+
   size_t classes;
-  bool multi_label;
+  Kind kind;
   // The score is their mean under the probabilities. Without them it is the label's probability.
   std::vector<float> class_scores;
   int32_t neutral;  // -1 for none

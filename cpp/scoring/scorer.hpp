@@ -33,11 +33,11 @@ struct Scores {
 class Scorer {
  public:
   virtual ~Scorer() = default;
-  virtual size_t classes() const = 0;
+  virtual size_t outputs() const = 0;
   virtual Verdict score(const Text& text, float* probabilities) const = 0;
 
   void score_column(Column column, int threads, const Scores& out) const {
-    const size_t width = classes();
+    const size_t width = outputs();
     RowRuns(column, threads).for_each([&](size_t, size_t first, size_t end) {
       for (size_t row = first; row < end; ++row) {
         prefetch_ahead(column, row);

@@ -23,6 +23,9 @@ struct Text {
   Encoding encoding = Encoding::kMissing;
 
   bool missing() const { return encoding == Encoding::kMissing; }
+  size_t unit() const {
+    return encoding == Encoding::kUcs4 ? 4 : encoding == Encoding::kUcs2 ? 2 : 1;
+  }
 
   // Other encodings are converted into `scratch`, on the thread that is about to read them.
   std::string_view utf8(Buffer<char>& scratch) const {

@@ -43,7 +43,8 @@ bool is_abbreviation(const Token& word, const char* lower) {
 
 }  // namespace
 
-std::span<const Token> WordTokenizer::tokenize(const Text& text) {
+std::span<const Token> WordTokenizer::tokenize(const Text& text, bool elision) {
+  elision_ = elision;
   tokens_.trim(), forms_.trim();
   scanner_.scan(text);
   // Room for the worst case costs address space only: pages are touched as tokens are written.
@@ -143,6 +144,7 @@ uint32_t WordTokenizer::read_word(uint32_t begin, TokenKind kind) {
         append(next.code);
       }
     } else if (info.kind() == CharClass::kApostrophe && letter_at(raw + end + next.size)) {
+      if (elision_ && (letters == 1 || (letters == 2 && previous == 'u'))) break;
       if ((clitic = clitic_size(lower + end + next.size))) {
         clitic += next.size;
         break;

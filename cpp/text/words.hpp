@@ -38,7 +38,11 @@ struct Token {
 class WordTokenizer {
  public:
   // The tokens and their forms hold until the next call.
-  std::span<const Token> tokenize(const Text& text);
+  // With `elision`, the French "l'amour" is two words.
+  std::span<const Token> tokenize(const Text& text, bool elision = false);
+
+  // The text in UTF-8, which the tokens' offsets count in. Spaces surround it.
+  const char* raw() const { return scanner_.raw(); }
 
   // Followed by at least kHashPadding readable bytes.
   std::string_view form(const Token& token) const {
@@ -65,6 +69,7 @@ class WordTokenizer {
   Scanner scanner_;
   Buffer<Token> tokens_;
   size_t count_ = 0;
+  bool elision_ = false;
   Buffer<char> forms_;
   uint32_t form_begin_ = 0, form_end_ = 0;  // the form being written
 };

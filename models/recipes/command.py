@@ -4,12 +4,6 @@ import argparse
 import shutil
 from pathlib import Path
 
-import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
-
-from valent import Model
-
 from .corpora import Corpora
 
 
@@ -20,18 +14,6 @@ def read_arguments(description: str | None) -> tuple[Corpora, Path]:
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
     return Corpora(arguments.data), arguments.work
-
-
-def best_temperature(model: Model, corpora: Corpora) -> float:
-    """What to divide the logits by for the likeliest dev labels."""
-    rows = [row for rows in corpora.dev().values() for row in rows[:1000]]
-    logits = np.log(model.score([row.text for row in rows]).probs)
-    chosen = np.arange(len(rows)), [row.label for row in rows]
-    fitted = minimize_scalar(
-        lambda t: -log_softmax(logits / t, axis=1)[chosen].mean(), bounds=(0.3, 3)
-    )
-    print(f"temperature {fitted.x:.3f}")
-    return float(fitted.x)
 
 
 def install(folder: Path, name: str) -> None:

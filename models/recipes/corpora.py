@@ -27,6 +27,14 @@ GRADES: tuple[Target, ...] = (
 )
 _GRADE_NAMES = ("very negative", "negative", "neutral", "positive", "very positive")
 _UNGRADED: tuple[Target, ...] = ((0.95, 0.04, 0.01), (0.03, 0.94, 0.03), (0.01, 0.04, 0.95))
+_WRITTEN_DEV = (
+    "code_review",
+    "company_reports",
+    "customer_posts",
+    "markets",
+    "news",
+    "topical_posts",
+)
 _DYNASENT_HELD_OUT = 6  # one row in six stays out of training, for choosing between models
 
 
@@ -39,6 +47,10 @@ class Row:
     @property
     def label(self) -> int:
         return self.target.index(max(self.target))
+
+
+def sure(label: int) -> Target:
+    return _UNGRADED[label]
 
 
 def overlap_key(text: str) -> str:
@@ -62,7 +74,7 @@ def _target(record: dict[str, Any]) -> Target:
     if "votes" in record:
         votes = [record["votes"][label] + 0.05 for label in LABELS]
         return tuple(vote / sum(votes) for vote in votes)
-    return _UNGRADED[LABELS.index(record["label"])]
+    return sure(LABELS.index(record["label"]))
 
 
 class Corpora:
@@ -81,6 +93,7 @@ class Corpora:
             case = json.loads(line)
             texts += [case.get(field, "") for field in ("text", "same_as", "stronger_than")]
         texts += [row.text for rows in self.dev().values() for row in rows]
+        texts += [row.text for rows in self.written_dev().values() for row in rows]
         return {overlap_key(text) for text in texts} - {""}
 
     def may_train_on(self, text: str) -> bool:
@@ -90,14 +103,14 @@ class Corpora:
         return [record for record in self.records(name) if self.may_train_on(record["text"])]
 
     def polarity(self, name: str) -> list[Row]:
-        return _rows(self.trainable(name))
+        return rows_of(self.trainable(name))
 
     def dev(self) -> dict[str, list[Row]]:
         sets = {
-            name: _rows(self.records(f"{name}/dev")) for name in ("tweets", "sst", "goemotions")
+            name: rows_of(self.records(f"{name}/dev")) for name in ("tweets", "sst", "goemotions")
         }
         for name in ("dynasent_r1", "dynasent_r2"):
-            sets[name] = _rows(self.records(f"{name}/dev"))[::_DYNASENT_HELD_OUT]
+            sets[name] = rows_of(self.records(f"{name}/dev"))[::_DYNASENT_HELD_OUT]
         return sets
 
     def left_out_dev(self) -> dict[str, list[Row]]:
@@ -109,13 +122,14 @@ class Corpora:
         if band := LEFT_OUT.get(name):
             classes = ((r["score"] >= band[0]) + (r["score"] > band[1]) for r in records)
             records = [r | {"label": LABELS[c]} for r, c in zip(records, classes, strict=True)]
-        return _rows(records)
+        return rows_of(records)
+
+    def written_dev(self) -> dict[str, list[Row]]:
+        """One model-labelled row in eight, of the domains that no corpus covers."""
+        return {name: _written(name)[::8] for name in _WRITTEN_DEV}
 
     def model_labelled(self, name: str = "*") -> list[Row]:
-        files = sorted(MODEL_LABELLED.glob(f"{name}.tsv"))
-        lines = (line for file in files for line in file.read_text(encoding="utf-8").splitlines())
-        pairs = (line.split("\t") for line in lines)
-        return [Row(text, GRADES[int(grade)]) for grade, text in pairs if self.may_train_on(text)]
+        return [row for row in _written(name) if self.may_train_on(row.text)]
 
     def human_labelled(self) -> list[Row]:
         """About 95,000 rows, with the large corpora cut so that no domain drowns the others."""
@@ -132,5 +146,11 @@ class Corpora:
         ]
 
 
-def _rows(records: Iterable[dict[str, Any]]) -> list[Row]:
+def _written(name: str) -> list[Row]:
+    files = sorted(MODEL_LABELLED.glob(f"{name}.tsv"))
+    lines = (line for file in files for line in file.read_text(encoding="utf-8").splitlines())
+    return [Row(text, GRADES[int(grade)]) for grade, text in (line.split("\t") for line in lines)]
+
+
+def rows_of(records: Iterable[dict[str, Any]]) -> list[Row]:
     return [Row(r["text"], _target(r)) for r in records if r.get("label") in LABELS]

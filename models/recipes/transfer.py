@@ -2,18 +2,18 @@
 
 import random
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-import valent
+from valent import Model, load
 
 from .corpora import GRADES, Corpora, Row, balanced, sample
 
-_ANSWERS_PER_FILE = 20_000
+_ANSWERS_PER_FILE = 10_000
 
 
 def sentences(corpora: Corpora, name: str, count: int) -> list[str]:
@@ -27,11 +27,21 @@ def unlabelled(texts: Iterable[str]) -> list[Row]:
     return [Row(text, GRADES[2], weight=0) for text in dict.fromkeys(texts)]
 
 
+def tweets(corpora: Corpora) -> list[Row]:
+    return balanced(corpora.polarity("tweets/train"))
+
+
+def hard_sentences(corpora: Corpora, weight: float = 1.0) -> list[Row]:
+    return balanced(
+        corpora.polarity("dynasent_r1/dev") + corpora.polarity("dynasent_r2/dev"), weight
+    )
+
+
 def social(corpora: Corpora) -> list[Row]:
     """Here and in `prose`, a row without a label has no weight."""
     texts = [r["text"] for r in corpora.trainable("goemotions/train") if "label" not in r]
     return [
-        *balanced(corpora.polarity("tweets/train")),
+        *tweets(corpora),
         *balanced(corpora.polarity("goemotions/train"), 0.8),
         *balanced(corpora.polarity("senti4sd/train")),
         *sample(corpora.polarity("cebab/train"), 4_000),
@@ -41,7 +51,6 @@ def social(corpora: Corpora) -> list[Row]:
 
 def prose(corpora: Corpora) -> list[Row]:
     phrases = [row for row in corpora.polarity("sst_phrases/train") if row.text.count(" ") >= 2]
-    dynasent = corpora.polarity("dynasent_r1/dev") + corpora.polarity("dynasent_r2/dev")
     texts = [record["text"] for record in corpora.trainable("dynasent_unlabelled/train")]
     texts += [record["text"] for record in sample(corpora.trainable("subj/train"), 5_000)]
     texts += sentences(corpora, "imdb/train", 18_000) + sentences(
@@ -50,14 +59,18 @@ def prose(corpora: Corpora) -> list[Row]:
     return [
         *balanced(corpora.polarity("sst/train"), 1.3),
         *balanced(sample(phrases, 24_000)),
-        *balanced(dynasent, 1.5),
+        *hard_sentences(corpora, 1.5),
         *unlabelled(texts),
     ]
 
 
-def answers(folder: Path, texts: list[str], stem: Path) -> NDArray[np.float32]:
+def loader(folder: Path) -> Callable[[], Model]:
+    return lambda: load(folder)
+
+
+def answers(open_model: Callable[[], Model], texts: list[str], stem: Path) -> NDArray[np.float32]:
     """A model's probabilities, kept in files beside `stem` so that an interrupted run goes on."""
-    model = cache(lambda: valent.load(folder, precision="int8"))
+    model = cache(open_model)
     parts = []
     for first in range(0, len(texts), _ANSWERS_PER_FILE):
         path, partial = Path(f"{stem}-answers-{first}.npy"), stem.with_name("partial.npy")
@@ -77,6 +90,10 @@ def taught(rows: list[Row], answers: NDArray[np.float32], gold_share: float) -> 
     return [Row(row.text, tuple(target), weight) for row, target, weight in blends]
 
 
+def from_transformer(rows: list[Row], stem: Path) -> list[Row]:
+    return taught(rows, answers(load, [row.text for row in rows], stem), gold_share=0.3)
+
+
 def reviews(corpora: Corpora) -> list[Row]:
     grades = {1: 0, 2: 0, 3: 0, 4: 1, 7: 3, 8: 4, 9: 4, 10: 4}
     return [Row(r["text"], GRADES[grades[r["stars"]]]) for r in corpora.trainable("imdb/train")]
@@ -93,11 +110,12 @@ def composed(corpora: Corpora, seed: int) -> list[Row]:
     facts = corpora.model_labelled("facts")
 
     made = [Row("", GRADES[2])] * 20 + emoji + balanced(rows, 1.5)
-    made += [Row(r.text[:-1] if r.text.endswith(".") else r.text + ".", r.target) for r in rows]
+    halved = chance.sample(rows, len(rows) // 2)
+    made += [Row(r.text[:-1] if r.text.endswith(".") else r.text + ".", r.target) for r in halved]
     for face in emoji * 4 + faces * 6:
         words = chance.choice(facts).text.rstrip(".").split()[: chance.randint(2, 12)]
         made.append(Row(" ".join([*words, face.text * chance.choice((1, 1, 2, 3))]), face.target))
-    for row in chance.sample(opinions, len(opinions) // 2):
+    for row in chance.sample(opinions, len(opinions) // 4):
         parts = [each.text for each in chance.sample(facts, chance.randint(1, 4))]
         parts.insert(chance.choice((0, len(parts), len(parts))), row.text)
         made.append(Row(" ".join(parts), row.target))

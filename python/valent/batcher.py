@@ -13,18 +13,24 @@ from ._core import Texts
 from .errors import ClosedError, InputError, QueueFullError
 from .model import Model, Steps
 from .results import Results
-from .texts import as_texts, is_single
+from .texts import is_single
 
 
 class _Request:
-    __slots__ = ("cost", "future", "single", "steps", "texts")
+    __slots__ = ("cost", "future", "level", "single", "steps", "texts")
 
-    def __init__(self, texts: Any, model: Model) -> None:
+    def __init__(self, texts: Any, target: Any, level: str, model: Model) -> None:
+        self.level = level
         self.single = is_single(texts)
-        self.texts = as_texts((texts,) if self.single else texts)
+        self.texts = model.prepare((texts,) if self.single else texts, target)
         self.cost = model.cost(self.texts)
         self.future: Future[Any] = Future()
         self.steps: Steps | None = None
+
+    @property
+    def kind(self) -> tuple[bool, str]:
+        """Requests of one kind can share a batch."""
+        return self.texts.has_targets, self.level
 
     def settle(self, outcome: Any, first: int = 0) -> None:
         """Takes an exception, or its rows of `outcome`."""
@@ -32,10 +38,10 @@ class _Request:
             return
         if isinstance(outcome, BaseException):
             self.future.set_exception(outcome)
+        elif self.single:
+            self.future.set_result(outcome.of_text(first))
         else:
-            self.future.set_result(
-                outcome[first if self.single else slice(first, first + len(self.texts))]
-            )
+            self.future.set_result(outcome.of_texts(first, first + len(self.texts)))
 
 
 class Batcher:
@@ -79,29 +85,29 @@ class Batcher:
     def queue_depth(self) -> int:
         return len(self._small) + len(self._large)
 
-    def submit(self, texts: Any) -> Future[Any]:
-        """A Future of what `model.score(texts)` gives. Cancelling it withdraws the request."""
+    def submit(self, texts: Any, target: Any = None, level: str = "text") -> Future[Any]:
+        """A Future of what `model.score` gives. Cancelling it withdraws the request."""
         self._notice_fork()
-        request = _Request(texts, self.model)
+        request = _Request(texts, target, level, self.model)
         with self._changed:
             self._enqueue(request)
         return request.future
 
-    def score(self, texts: Any) -> Any:
+    def score(self, texts: Any, target: Any = None, level: str = "text") -> Any:
         # An idle model runs on the caller's thread, which saves waking two threads.
         if isinstance(texts, str) and len(texts) <= self._budget and self._take_idle_model():
             try:
                 self._on_batch(1)
-                return self.model.score(texts)
+                return self.model.score(texts, target, level)
             finally:
                 with self._changed:
                     self._busy = False
                     if self.queue_depth or self._closed:
                         self._changed.notify_all()
-        return self.submit(texts).result()
+        return self.submit(texts, target, level).result()
 
-    async def ascore(self, texts: Any) -> Any:
-        return await asyncio.wrap_future(self.submit(texts))
+    async def ascore(self, texts: Any, target: Any = None, level: str = "text") -> Any:
+        return await asyncio.wrap_future(self.submit(texts, target, level))
 
     def close(self) -> None:
         """Refuses new requests, and returns when the accepted ones are answered."""
@@ -171,8 +177,11 @@ class Batcher:
                 self._busy = False
 
     def _next_batch(self) -> list[_Request]:
-        batch, room = [], self._budget
+        batch: list[_Request] = []
+        room = self._budget
         while self._small and self._small[0].cost <= room:
+            if batch and batch[0].kind != self._small[0].kind:
+                break
             request = self._small.popleft()
             self._tokens[False] -= request.cost
             if request.future.cancelled():
@@ -189,7 +198,7 @@ class Batcher:
         try:
             texts = Texts.join([request.texts for request in batch])
             self._on_batch(len(texts))
-            outcome = self.model.score(texts)
+            outcome = self.model.score(texts, None, batch[0].level)
         except BaseException as error:
             if len(batch) > 1:  # halving finds the request at fault, and spares the others
                 self._run(batch[: len(batch) // 2])
@@ -205,8 +214,10 @@ class Batcher:
         outcome: Results | BaseException | None = None
         if not request.future.cancelled():
             try:
-                request.steps = request.steps or self.model.score_in_steps(
-                    request.texts, self._budget
+                request.steps = request.steps or (
+                    self.model.score_in_steps(request.texts, self._budget)
+                    if request.level == "text"
+                    else self.model.score_sentences(request.level, request.texts, self._budget)
                 )
                 next(request.steps)
                 with self._changed:

@@ -1,18 +1,22 @@
 """Two models as one: the quick one answers where it is sure, and the other takes the rest."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ._core import Texts
 from .errors import InputError
+from .labels import Labels
 from .loading import open_folder
 from .manifest import read_manifest
 from .model import Model, Steps
 from .options import Options
 from .results import Result, Results
 from .sources import BUNDLED
+
+if TYPE_CHECKING:
+    from .explanation import Explanation
 
 _STAGES = ("first", "second")
 
@@ -31,31 +35,40 @@ class Cascade(Model):
                 f"a cascade needs two models with the same labels, "
                 f"not {first.labels} and {second.labels}"
             )
+        if any(model.takes_target or not model.labels.classes for model in (first, second)):
+            raise InputError("a cascade needs models that have classes and take no target")
         if not 0 <= threshold <= 1:
             raise InputError(f"threshold must be from 0 to 1, not {threshold}")
         self.first, self.second, self.threshold = first, second, float(threshold)
-        self.labels, self.threads, self.batch_tokens = (
-            first.labels,
-            second.threads,
-            second.batch_tokens,
-        )
+        self.labels = Labels(first.labels, thresholds=first.labels.thresholds)
+        self.task, self.scripts = second.task, second.scripts
+        self.threads, self.batch_tokens = second.threads, second.batch_tokens
         self.device, self.backend, self.precision = second.device, second.backend, second.precision
         self._columns = [second.labels.index(label) for label in first.labels]
         self._codes = np.array([*map(first.labels.index, second.labels), -1], np.int32)
 
-    def score(self, texts: Any) -> Any:
-        if isinstance(texts, str):  # spares a sure text the cost of arrays
+    def score(self, texts: Any, target: Any = None, level: str = "text") -> Any:
+        if (
+            isinstance(texts, str) and target is None and level == "text"
+        ):  # spares a sure text the cost of arrays
             quick: Result = self.first.score(texts)
-            if quick.label is None or quick.probs[quick.label] >= self.threshold:
+            is_sure = quick.label is None or quick.probs[quick.label] >= self.threshold
+            if is_sure and not self.first.labels.dimensions:
                 return quick
-        return super().score(texts)
+        return super().score(texts, target, level)
 
-    def score_in_steps(self, texts: Texts, budget: int) -> Steps:
-        results = yield from self.first.score_in_steps(texts, max(budget, self.first.batch_tokens))
+    def score_in_steps(self, texts: Texts, budget: int | None) -> Steps:
+        results = yield from self.first.score_in_steps(
+            texts, budget and max(budget, self.first.batch_tokens)
+        )
         rows = self._unsure(results)
         return self._merge(
             results, rows, (yield from self.second.score_in_steps(texts.take(rows), budget))
         )
+
+    def explain(self, text: str, target: str | None = None) -> "Explanation":
+        answers_first = not len(self._unsure(self.first.score([text])))
+        return (self.first if answers_first else self.second).explain(text, target)
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self._reload:
@@ -98,7 +111,11 @@ def open_model(folder: Path, manifest: dict[str, Any], options: Options) -> Casc
     for stage in _STAGES:
         name = manifest[stage]["name"]
         own = BUNDLED / name if manifest[stage].get("bundled") else folder / stage
-        stays_on_cpu = stage == "first" and read_manifest(own)["kind"] in ("lexicon", "linear")
+        stays_on_cpu = stage == "first" and read_manifest(own)["kind"] in (
+            "lexicon",
+            "vader",
+            "linear",
+        )
         model = open_folder(own, options._replace(device="cpu") if stays_on_cpu else options)
         model.name = name
         models.append(model)

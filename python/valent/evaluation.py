@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .errors import InputError
+from .labels import label_matrix, label_names, label_sets
 from .model import Model
 from .results import Results
 from .texts import as_texts
@@ -35,6 +36,9 @@ class Evaluation:
 
     `confusion[i, j]` counts the rows labelled `labels[i]` that the model called `labels[j]`.
     `intervals` holds 95% bootstrap intervals. `skipped` rows lacked a label or a text.
+
+    Of a multi-label model, `accuracy` is the share of rows with exactly the right labels, and
+    `confusion[i]` is label i's own matrix of absent and present.
     """
 
     labels: tuple[str, ...]
@@ -58,17 +62,23 @@ class Evaluation:
         }
 
 
-def evaluate(model: Model, texts: Any, labels: Iterable[Any]) -> Evaluation:
+def evaluate(model: Model, texts: Any, labels: Iterable[Any], target: Any = None) -> Evaluation:
     """Labels match the model's whatever their letter case, and None or NaN leaves a row out."""
-    return compare(model.score(as_texts(texts)), labels)
+    return compare(model.score(as_texts(texts), target), labels)
 
 
 def compare(results: Results, labels: Iterable[Any]) -> Evaluation:
-    given = _label_names(labels)
+    if results.texts is not None:
+        raise InputError("to evaluate aspects, give each text's target")
+    if not results.labels.classes:
+        raise InputError("this model gives values and no classes, so it has no labels to compare")
+    if results.labels.thresholds:
+        return _compare_sets(results, labels)
+    given: list[Any] = [name and name.casefold() for name in label_names(labels)]
     if len(given) != len(results):
         raise InputError(f"there are {len(results)} texts and {len(given)} labels")
     names = {label.casefold(): label for label in results.labels}
-    found = sorted(set(given) - {None})  # type: ignore[type-var]
+    found = sorted(set(given) - {None})
     # A model without a neutral class can be measured on data with one. Any other is a mistake.
     if unknown := [name for name in found if name not in names and name != "neutral"]:
         raise InputError(
@@ -97,23 +107,62 @@ def compare(results: Results, labels: Iterable[Any]) -> Evaluation:
         rows=len(gold),
         skipped=len(given) - len(gold),
         **{name: float(value) for name, value in _summary(confusion).items()},  # type: ignore[arg-type]
-        intervals={
-            name: tuple(np.percentile(values, [2.5, 97.5]).tolist())
-            for name, values in spread.items()
-        },
+        intervals={name: _interval(values) for name, values in spread.items()},
         per_class={label: ClassFigures(*each) for label, each in zip(shown, figures, strict=True)},
         confusion=confusion,
-        calibration_error=sum(each.rows * abs(each.confidence - each.accuracy) for each in bins)
-        / len(gold),
+        calibration_error=_calibration_error(bins),
         calibration=bins,
     )
 
 
-def _label_names(labels: Any) -> list[Any]:
-    values = labels.to_pylist() if hasattr(labels, "to_pylist") else list(labels)
-    missing = ("", "nan", "<na>")
-    names = (None if value is None else str(value).strip().casefold() for value in values)
-    return [None if name in missing else name for name in names]
+def _compare_sets(results: Results, labels: Iterable[Any]) -> Evaluation:
+    given = label_sets(labels, multi_label=True)
+    if len(given) != len(results):
+        raise InputError(f"there are {len(results)} texts and {len(given)} labels")
+    kept = ~np.isnan(results.score)
+    if not kept.any():
+        raise InputError("no row has both a text and a label")
+    gold, probs = label_matrix(given, results.labels)[kept] > 0, results.probs[kept]
+    called = probs >= np.array(results.labels.thresholds)
+    kinds, counts = np.unique((2 * gold + called).astype(np.uint8), axis=0, return_counts=True)
+    draws = np.random.default_rng(0).multinomial(len(gold), counts / len(gold), _RESAMPLES // 10)
+    weights = np.vstack([counts, draws]).astype(float)
+    confusions = np.stack([weights @ (kinds == cell) for cell in range(4)], -1).reshape(
+        len(weights), -1, 2, 2
+    )
+    precision, recall, f1, support = (each[..., 1] for each in _class_figures(confusions))
+    present = np.maximum((support > 0).sum(-1), 1)
+    summary = {
+        "accuracy": weights @ (kinds % 3 == 0).all(axis=1) / len(gold),
+        "macro_f1": f1.sum(-1) / present,
+        "macro_recall": recall.sum(-1) / present,
+    }
+    figures = zip(
+        precision[0].tolist(), recall[0].tolist(), f1[0].tolist(), map(int, support[0]), strict=True
+    )
+    bins = _calibration(probs.ravel(), gold.ravel())
+    return Evaluation(
+        labels=tuple(results.labels),
+        rows=len(gold),
+        skipped=len(given) - len(gold),
+        **{name: float(values[0]) for name, values in summary.items()},  # type: ignore[arg-type]
+        intervals={name: _interval(values[1:]) for name, values in summary.items()},
+        per_class={
+            label: ClassFigures(*each) for label, each in zip(results.labels, figures, strict=True)
+        },
+        confusion=confusions[0].astype(np.int64),
+        calibration_error=_calibration_error(bins),
+        calibration=bins,
+    )
+
+
+def _interval(values: NDArray[Any]) -> tuple[float, float]:
+    low, high = np.percentile(values, [2.5, 97.5]).tolist()
+    return low, high
+
+
+def _calibration_error(bins: list[CalibrationBin]) -> float:
+    return sum(b.rows * abs(b.confidence - b.accuracy) for b in bins) / sum(b.rows for b in bins)
 
 
 def _class_figures(confusion: NDArray[Any]) -> tuple[NDArray[Any], ...]:

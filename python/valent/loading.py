@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .errors import ModelError
-from .manifest import MANIFEST, read_manifest, reading_model
+from .manifest import MANIFEST, NOTICE, read_manifest, reading_model
 from .model import Model
 from .options import Options
 from .sources import (
@@ -24,7 +24,10 @@ from .texts import thread_count
 DEFAULT_MODEL = "transformer"
 # The module of each has `open_model(folder, manifest, options)`.
 _KINDS = {
-    "lexicon": "lexicon",
+    "lexicon": "lexicon.model",
+    "vader": "vader",
+    "aspect": "transformer.aspects",
+    "grouped": "grouped",
     "linear": "linear",
     "transformer": "transformer.model",
     "cascade": "cascade",
@@ -44,6 +47,19 @@ def load(
 ) -> Model:
     """Loads a bundled model by name, a model folder, or a Hugging Face id. See docs/python.md."""
     name = DEFAULT_MODEL if name is None else name
+    if isinstance(name, str) and "," in name and not os.path.isdir(name):
+        from .combined import Combined
+
+        settings: dict[str, Any] = {
+            "device": device,
+            "threads": threads,
+            "precision": precision,
+            "backend": backend,
+        }
+        settings |= {"revision": revision, "labels": labels, "threshold": threshold}
+        names = dict.fromkeys(each.strip() for each in name.split(","))
+        models = [load(each, **settings) for each in names]
+        return Combined(models) if models[1:] else models[0]
     options = Options(device, thread_count(threads), precision, backend, labels, threshold)
     options.check()
     folder = _fetch(name, revision)
@@ -58,9 +74,9 @@ def load(
     return model
 
 
-def score(texts: Any) -> Any:
+def score(texts: Any, *, level: str = "text") -> Any:
     """Scores a str, or a column of texts, with the default model."""
-    return _default_model().score(texts)
+    return _default_model().score(texts, level=level)
 
 
 def open_folder(folder: Path, options: Options) -> Model:
@@ -77,6 +93,10 @@ def open_folder(folder: Path, options: Options) -> Model:
             raise ModelError(f"{folder} holds an unknown kind of model: {manifest['kind']!r}")
         module = import_module(f".{_KINDS[manifest['kind']]}", __package__)
         model: Model = module.open_model(folder, manifest, options)
+        model.task = manifest.get("task", model.task)
+        model.scripts = manifest.get("scripts", model.scripts)
+        if (folder / NOTICE).exists():
+            model.notice = (folder / NOTICE).read_text("utf-8")
         return model
 
 

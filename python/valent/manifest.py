@@ -11,6 +11,7 @@ from .errors import DeviceError, MissingExtraError, ModelError
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+NOTICE = "LICENSE.txt"
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -48,9 +49,8 @@ def write_folder(folder: Path, write_files: Callable[[Path], dict[str, Any]]) ->
     import tempfile
 
     try:
+        check_writable(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()) and not _holds_model(folder):
-            raise ModelError(f"{folder} holds files that are not a valent model; use a new folder")
         with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as temporary:
             staged = Path(temporary)
             manifest = {"format": FORMAT_VERSION, **write_files(staged)}
@@ -61,6 +61,13 @@ def write_folder(folder: Path, write_files: Callable[[Path], dict[str, Any]]) ->
                 os.replace(item, folder / item.name)
     except OSError as error:
         raise ModelError(f"cannot save the model to {folder}: {error}") from error
+
+
+def check_writable(folder: Path) -> None:
+    if folder.exists() and not (
+        folder.is_dir() and (_holds_model(folder) or not any(folder.iterdir()))
+    ):
+        raise ModelError(f"{folder} holds files that are not a valent model; use a new folder")
 
 
 def _holds_model(folder: Path) -> bool:

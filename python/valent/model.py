@@ -1,23 +1,33 @@
 """The one concept: a Model turns a column of texts into Results."""
 
 import os
+import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from .errors import ModelError
-from .manifest import write_folder
+from .errors import InputError
+from .labels import Labels
+from .manifest import NOTICE, write_folder
 from .results import Result, Results
+from .scripts import ScriptWarning, unreadable
+from .spans import split_at, with_mixed
 from .texts import as_texts, is_single
 
+if TYPE_CHECKING:
+    from .explanation import Explanation
+
+T = TypeVar("T")
 Steps = Generator[None, None, Results]
 CHARACTERS_PER_TOKEN = 4
+_ROWS_PER_SAMPLE = 16  # in the check for scripts
+_TOKENS_PER_CALL = 1 << 24
 
 
 def runs_within(ends: NDArray[np.int64], budget: int) -> Iterator[tuple[int, int]]:
@@ -26,60 +36,122 @@ def runs_within(ends: NDArray[np.int64], budget: int) -> Iterator[tuple[int, int
     return pairwise([0, *cuts.tolist(), len(ends)])
 
 
-def finish(steps: Steps) -> Results:
+def finish(steps: Generator[None, None, T]) -> T:
     try:
         while True:
             next(steps)
     except StopIteration as stop:
-        results: Results = stop.value
-        return results
+        outcome: T = stop.value
+        return outcome
 
 
 class Model(ABC):
     """Safe to share between threads, to fork with, and to pickle."""
 
     name = "model"
+    task = "sentiment"  # names the columns that it adds to a table
     folder: Path | None = None  # where it was loaded from
-    labels: tuple[str, ...]
+    labels: Labels
+    scripts: Sequence[str] | None = None  # that it can read, where that is known
+    notice = ""  # the licence that goes with its files
+    takes_target = needs_target = False
     device = "cpu"
     backend = "native"
     precision = "fp32"
     threads: int
     #: A batch of this many tokens runs at full speed, and still ends soon.
     batch_tokens: int
+    #: Models with the same one can go through `score_with` together.
+    shared_work: object = None
+    #: Of a model that `train` has just returned: how it did on the rows held out.
+    validation: Any = None
     _reload: Callable[[], "Model"] | None = None
 
-    @overload
-    def score(self, texts: str | None) -> Result: ...
-    @overload
-    def score(self, texts: Any) -> Any: ...
-    def score(self, texts: Any) -> Any:
-        """A str gives one Result. Any column of texts gives Results, in the same order."""
-        if is_single(texts):
-            return self._score(_core.Texts.from_iterable((texts,)))[0]
-        return self._score(as_texts(texts))
+    def score(self, texts: Any, target: Any = None, level: str = "text") -> Any:
+        """A str gives one Result. Any column of texts gives Results, in the same order.
+
+        `target` is one str for all texts, or a column. `level="sentence"`, and aspects that are
+        found, give Results with any number of rows for each text.
+        """
+        single = is_single(texts)
+        column = self.prepare((texts,) if single else texts, target)
+        if level == "text":
+            results = self._score(column)
+        else:
+            results = finish(self.score_sentences(level, column, None))
+        # A small call has no time to spare, and a Texts comes from a job that looks for itself.
+        if len(column) >= _ROWS_PER_SAMPLE and not isinstance(texts, _core.Texts):
+            sample = min(len(column) // _ROWS_PER_SAMPLE + 4, 200)
+            if message := unreadable(column.count_scripts(sample), self.scripts):
+                warnings.warn(f"{self.name}: {message}", ScriptWarning, stacklevel=2)
+        return results.of_text(0) if single else results
+
+    def explain(self, text: str, target: str | None = None) -> "Explanation":
+        """Which spans of the text counted, how much, and why."""
+        from .occlusion import explain_by_occlusion
+
+        return explain_by_occlusion(self, text, target)
+
+    def prepare(self, texts: Any, target: Any) -> _core.Texts:
+        """A column of texts, with their targets."""
+        column = as_texts(texts)
+        if target is not None and not self.takes_target:
+            raise InputError(f"{self.name} takes no target; aspect and stance do")
+        if target is not None:
+            return column.with_targets(as_texts(target), isinstance(target, str))
+        if self.needs_target and not column.has_targets:
+            raise InputError(
+                f"{self.name} needs a target: pass target=, --target or --target-column"
+            )
+        return column
 
     def cost(self, texts: _core.Texts) -> int:
         """About how many tokens the texts hold, without tokenizing them."""
         return texts.total_size() // CHARACTERS_PER_TOKEN + 2 * len(texts)
 
-    def score_in_steps(self, texts: _core.Texts, budget: int) -> Steps:
+    def score_in_steps(self, texts: _core.Texts, budget: int | None) -> Steps:
         """Scores as `score` does, but yields after each piece of about `budget` tokens."""
         parts: list[Results] = []
-        for piece in self.split(texts, budget):
+        for piece in self.split(texts, budget) if budget else (texts,):
             if parts:
                 yield
             parts.append(self._score(piece))
         return Results.join(parts)
 
+    def score_sentences(self, level: str, texts: _core.Texts, budget: int | None) -> Steps:
+        sentences = split_at(level, texts, self.threads)
+        results = yield from self.score_in_steps(pieces := sentences.texts(), budget)
+        if results.texts is None:
+            results = results.with_columns({"sentence": np.array(pieces.to_list(), object)})
+        return with_mixed(sentences.place(results))
+
+    def score_with(
+        self, others: Sequence[Self], texts: _core.Texts, budget: int | None
+    ) -> Generator[None, None, list[Results]]:
+        """This model's results, and those of others that share its work."""
+        return [(yield from self.score_in_steps(texts, budget))]
+
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Writes a folder that `valent.load` opens anywhere."""
-        write_folder(Path(folder), self._write)
+        write_folder(Path(folder), lambda staged: self._write(staged) | self.write_common(staged))
+
+    def write_common(self, folder: Path) -> dict[str, Any]:
+        if self.notice:
+            (folder / NOTICE).write_text(self.notice, encoding="utf-8")
+        labels = self.labels
+        facts = {
+            "dimensions": labels.dimensions,
+            "thresholds": labels.thresholds,
+            "scripts": self.scripts,
+        }
+        return {"task": self.task, "labels": labels} | {k: v for k, v in facts.items() if v}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if self._reload is None:
-            raise ModelError("save this model and load it again before pickling it")
-        return self._reload, ()
+        if self._reload is not None:
+            return self._reload, ()
+        from .pickling import pack, unpack
+
+        return unpack, (pack(self), self.name)
 
     def __repr__(self) -> str:
         return f"<valent.Model {self.name}: {self.backend}, {self.precision}, on {self.device}>"
@@ -104,16 +176,24 @@ class OnePassModel(Model):
 
     batch_tokens = 1 << 18
 
-    def __init__(self, scorer: _core.Scorer, labels: tuple[str, ...], threads: int) -> None:
+    def __init__(self, scorer: _core.Scorer, labels: Labels, threads: int) -> None:
         self.scorer = scorer
         self.labels = labels
         self.threads = threads
         self._single_call = scorer.single_call(labels, Result)
 
-    def score(self, texts: Any) -> Any:
-        if isinstance(texts, str):
+    def score(self, texts: Any, target: Any = None, level: str = "text") -> Any:
+        if isinstance(texts, str) and target is None and level == "text":
             return self._single_call(texts)
-        return super().score(texts)
+        return super().score(texts, target, level)
 
     def _score(self, texts: _core.Texts) -> Results:
+        if self.cost(texts) > _TOKENS_PER_CALL:
+            # Ctrl-C is heard between calls into the core.
+            return Results.join(
+                [self._score_at_once(p) for p in self.split(texts, _TOKENS_PER_CALL)]
+            )
+        return self._score_at_once(texts)
+
+    def _score_at_once(self, texts: _core.Texts) -> Results:
         return Results(self.labels, *self.scorer.score(texts, self.threads))

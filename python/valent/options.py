@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .errors import DeviceError, InputError, ModelError
+from .labels import Labels
 
 PRECISIONS = ("auto", "fp32", "int8", "fp16")
 BACKENDS = ("auto", "native", "onnxruntime")
@@ -33,8 +34,16 @@ class Options(NamedTuple):
         if self.device.startswith("cuda"):
             raise DeviceError(f"a {kind} model runs on the CPU only; use device 'cpu' or 'auto'")
 
-    def name_labels(self, own: Sequence[str]) -> tuple[str, ...]:
-        labels = tuple(own if self.labels is None else self.labels)
-        if len(set(labels)) != len(labels) or len(labels) != len(own):
-            raise ModelError(f"the model needs {len(own)} distinct labels, not {list(labels)}")
-        return labels
+    def labels_in(self, manifest: dict[str, Any]) -> Labels:
+        own = manifest["labels"], manifest.get("dimensions", ()), manifest.get("thresholds")
+        return self.name_labels(Labels(*own))
+
+    def name_labels(self, own: Labels) -> Labels:
+        names = tuple(own if self.labels is None else self.labels)
+        if len(set(names)) != len(names) or len(names) != len(own):
+            raise ModelError(f"the model needs {len(own)} distinct labels, not {list(names)}")
+        if own.thresholds and len(own.thresholds) != len(own):
+            raise ModelError(
+                f"the model has {len(own)} labels and {len(own.thresholds)} thresholds"
+            )
+        return own.renamed(names)

@@ -56,6 +56,8 @@ class Tokenizer:
         folder = find_folder(name, revision, TOKENIZER_FILES)
         with reading_model(folder):
             manifest = read_manifest(folder) if (folder / MANIFEST).exists() else {}
+            if "encoder" in manifest:
+                return cls.load(manifest["encoder"], threads=threads)
             return cls(read_spec(folder), threads, manifest.get("tidy_social", False))
 
     @property

@@ -136,7 +136,7 @@ def _work(model: Model, texts: list[str]) -> Any:
     """Tokens (words, for a model without a tokenizer) and multiply-adds."""
     if not isinstance(model, TransformerModel):
         return np.array([sum(len(text.split()) for text in texts), 0.0])
-    lengths = np.diff(model.windows(texts)[0].offsets)
-    weights = model.weights
+    lengths = np.diff(model.encoder.windows(texts)[0].offsets)
+    weights = model.encoder.weights
     work = weights.architecture.multiply_adds(lengths) if isinstance(weights, KnownWeights) else 0.0
     return np.array([lengths.sum(), work])

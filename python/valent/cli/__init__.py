@@ -7,16 +7,21 @@ import click
 
 from .. import __version__
 from ..errors import ValentError
+from .audit import audit
 from .bench import bench
 from .evaluate import evaluate
+from .explain import explain
 from .export import export
 from .info import info
+from .lexicon import lexicon
+from .report import report
 from .score import score
 from .serve import serve
+from .train import train
 
 
 @click.group(
-    commands=[score, serve, evaluate, bench, export, info],
+    commands=[score, serve, train, evaluate, audit, explain, report, lexicon, bench, export, info],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, prog_name="valent")

@@ -1,15 +1,35 @@
 """Options and output that several commands share."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import wraps
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..files.formats import FORMATS
+from ..combined import Combined
+from ..errors import InputError
+from ..files.formats import FORMATS, Reading
 from ..loading import DEFAULT_MODEL, load
 from ..model import Model
 from ..options import BACKENDS, PRECISIONS
+from ..scripts import unreadable
+from ..texts import as_texts
 
+if TYPE_CHECKING:
+    from ..lexicon.model import Lexicon
+
+_MODEL_SETTINGS = (
+    "names",
+    "lexicons",
+    "categories",
+    "revision",
+    "labels",
+    "threshold",
+    "device",
+    "threads",
+    "precision",
+    "backend",
+)
 Command = Callable[..., Any]
 
 
@@ -41,10 +61,16 @@ model_options = _all_of(
         "-m",
         "--model",
         "names",
-        default=DEFAULT_MODEL,
-        show_default=True,
         callback=comma_separated,
-        help="A bundled name, a folder or a Hugging Face id; several with commas.",
+        help="A bundled name, a folder or a Hugging Face id; several with commas. "
+        f"[default: {DEFAULT_MODEL}]",
+    ),
+    click.option(
+        "--lexicon",
+        "lexicons",
+        multiple=True,
+        metavar="FILE",
+        help="Words to add, change or remove. The default model is then lexicon.",
     ),
     click.option("--revision", help="Of a Hugging Face model."),
     click.option(
@@ -57,6 +83,41 @@ model_options = _all_of(
     ),
     runtime_options,
 )
+
+
+def _as_reading(command: Command) -> Command:
+    @wraps(command)
+    def gathered(
+        column: str | None, input_format: str | None, encoding: str, sheet: str | None, **rest: Any
+    ) -> Any:
+        return command(reading=Reading(column, input_format, encoding, sheet), **rest)
+
+    return gathered
+
+
+def _categories(_context: object, _option: object, values: Sequence[str]) -> dict[str, list[str]]:
+    parts = (value.partition("=") for value in values)
+    return {
+        name.strip(): [term for term in terms.split(",") if term.strip()]
+        for name, _, terms in parts
+    }
+
+
+label_option = click.option(
+    "--label-column", help="[default: the one named label, sentiment, stars or the like]"
+)
+category_option = click.option(
+    "--category",
+    "categories",
+    multiple=True,
+    callback=_categories,
+    metavar="NAME=TERM,...",
+    help="Groups the aspects that are found.",
+)
+target_options = _all_of(
+    click.option("--target", help="Of an aspect or stance model: the same for every row."),
+    click.option("--target-column", help="The column that holds each row's target."),
+)
 input_options = _all_of(
     click.option("-c", "--column", help="The column that holds the text."),
     click.option(
@@ -64,11 +125,54 @@ input_options = _all_of(
     ),
     click.option("--encoding", default="utf-8", show_default=True),
     click.option("--sheet", help="Of a workbook that has several."),
+    _as_reading,
 )
 
 
-def load_models(names: Sequence[str], **settings: Any) -> list[Model]:
-    return [load(name, **settings) for name in names]
+def model_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """Takes out those for `load_model`."""
+    return {name: settings.pop(name) for name in _MODEL_SETTINGS if name in settings}
+
+
+def load_models(
+    names: Sequence[str] | None,
+    lexicons: Sequence[str] = (),
+    categories: dict[str, list[str]] | None = None,
+    **settings: Any,
+) -> list[Model]:
+    models: list[Any] = [
+        load(name, **settings) for name in names or ["lexicon" if lexicons else DEFAULT_MODEL]
+    ]
+    if lexicons and not any(hasattr(model, "edit") for model in models):
+        raise InputError(
+            "--lexicon edits lexicon, socal, sentistrength, pattern or a lexicon of your own"
+        )
+    if categories and not any(hasattr(model, "with_categories") for model in models):
+        raise InputError("--category needs --model aspect")
+    for file in lexicons:
+        models = [model.edit(file) if hasattr(model, "edit") else model for model in models]
+    return [
+        m.with_categories(categories) if categories and hasattr(m, "with_categories") else m
+        for m in models
+    ]
+
+
+def load_model(**settings: Any) -> Model:
+    models = load_models(**settings)
+    return Combined(models) if models[1:] else models[0]
+
+
+def load_lexicon(name: str, edits: Sequence[str]) -> "Lexicon":
+    from ..lexicon.model import Lexicon
+
+    if not isinstance(model := load_model(names=[name], lexicons=edits), Lexicon):
+        raise InputError(f"{name} is not a lexicon that can be edited")
+    return model
+
+
+def say_if_unreadable(model: Model, texts: Sequence[str]) -> None:
+    if message := unreadable(as_texts(texts).count_scripts(len(texts)), model.scripts):
+        say(f"{model.name}: {message}")
 
 
 def say(message: str) -> None:

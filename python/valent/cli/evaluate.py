@@ -4,49 +4,43 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .common import input_options, load_models, model_options
+from ..files.formats import Reading
+from .common import input_options, label_option, load_models, model_options, target_options
 
 if TYPE_CHECKING:
     from ..evaluation import Evaluation
-
-_LABEL_NAMES = ("label", "sentiment", "polarity", "class")
 
 
 @click.command()
 @click.argument("file")
 @model_options
 @input_options
-@click.option("--label-column", help=f"[default: the one named {', '.join(_LABEL_NAMES)}]")
+@label_option
+@target_options
 @click.option("--json", "as_json", is_flag=True)
 def evaluate(
     file: str,
-    column: str | None,
-    input_format: str | None,
-    encoding: str,
-    sheet: str | None,
+    reading: Reading,
     label_column: str | None,
+    target: str | None,
+    target_column: str | None,
     as_json: bool,
     **settings: Any,
 ) -> None:
     """Measure one or more models against the labels in FILE."""
     from ..evaluation import compare
-    from ..files.columns import find_column, matching_columns
-    from ..files.formats import Reading
-    from ..files.reading import open_table
+    from ..files.labelled import read_labelled
     from ..results import Results
 
     models = load_models(**settings)
+    if (target or target_column) and not any(model.takes_target for model in models):
+        raise click.UsageError("only aspect and stance models take a target")
     labels: list[Any] = []
     scored: list[list[Results]] = [[] for _ in models]
-    with open_table(file, Reading(column, input_format, encoding, sheet)) as table:
-        usual = next(
-            (name for name in _LABEL_NAMES if matching_columns(table.columns, name)), "label"
-        )
-        index = find_column(table.columns, label_column or usual, "--label-column")
-        for batch in table.batches:
-            labels += batch.rows[index].to_pylist()
-            for model, parts in zip(models, scored, strict=True):
-                parts.append(model.score(batch.texts))
+    for texts, given in read_labelled([file], reading, label_column, target_column=target_column):
+        labels += given or ()
+        for model, parts in zip(models, scored, strict=True):
+            parts.append(model.score(texts, target if model.takes_target else None))
     found = {
         model.name: compare(Results.join(parts), labels)
         for model, parts in zip(models, scored, strict=True)
@@ -73,6 +67,12 @@ def _show(found: dict[str, "Evaluation"]) -> None:
     )
     for name, each in found.items():
         click.echo()
+        if each.confusion.ndim > 2:
+            _table(
+                [name, "precision", "recall", "F1", "rows"],
+                ([k, *v] for k, v in each.per_class.items()),
+            )
+            continue
         _table(
             [name, "precision", "recall", "F1", "rows", *(f"as {label}" for label in each.labels)],
             (

@@ -6,11 +6,12 @@ from typing import Any
 import click
 
 from ..errors import import_extra
-from .common import load_models, model_options, say
+from .common import category_option, load_model, model_options, say
 
 
 @click.command()
 @model_options
+@category_option
 @click.option("--host", default="127.0.0.1", show_default=True)
 @click.option(
     "--port",
@@ -41,8 +42,6 @@ def serve(
     **settings: Any,
 ) -> None:
     """Serve a model over HTTP, with dynamic batching."""
-    if len(settings["names"]) > 1:
-        raise click.UsageError("a server takes one model")
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
     except OSError as error:
@@ -53,7 +52,7 @@ def serve(
         )
     uvicorn = import_extra("uvicorn", "serve")
     server = import_extra("valent.server.app", "serve")
-    (model,) = load_models(**settings)
+    model = load_model(**settings)
     app = server.create_app(model, server.Limits(max_body_bytes, max_texts, max_queue), api_key)
 
     with socket.create_server(address, family=family, backlog=2048) as listener:

@@ -8,27 +8,29 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from tqdm import tqdm
 
 from .. import __version__, _core
 from ..errors import InputError, TextTypeError
 from ..model import Model
 from ..results import Results
+from ..scripts import unreadable
 from ..texts import as_texts
+from .columns import find_column
 from .formats import Batch, Reading, Table, format_of, stop_at, suffix_of
 from .output import Output, Tally, open_output
 from .places import Place, find_inputs, is_same, shown
 from .reading import kind_of_input, open_table
-from .scoring import rows_of, score_in_steps
+from .scoring import PLACES, lined_up, rows_of, score_in_steps
 from .writing import Encoder
 
+_NO_LABEL = "no label"
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
 
 
@@ -36,12 +38,12 @@ _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}, {remaining} left"
 class Job:
     inputs: Sequence[str]
     output: str | None = None
-    column: str | None = None
-    input_format: str | None = None
+    reading: Reading = field(default_factory=Reading)
     output_format: str | None = None
-    encoding: str = "utf-8"
-    sheet: str | None = None
-    prefix: str = "sentiment"
+    target: str | None = None
+    target_column: str | None = None
+    level: str = "text"
+    prefix: str | None = None
     probs: bool = False
     verbatim: bool = False
     rejects: str | None = None
@@ -49,10 +51,6 @@ class Job:
     @cached_property
     def places(self) -> list[Place]:
         return find_inputs(self.inputs, [name for name in (self.output, self.rejects) if name])
-
-    @property
-    def reading(self) -> Reading:
-        return Reading(self.column, self.input_format, self.encoding, self.sheet)
 
     @cached_property
     def kind(self) -> str:
@@ -74,10 +72,13 @@ class Job:
             taken.append(written)
         if self.output and os.path.isdir(self.output):
             raise InputError(f"{self.output} is a folder; name the file to write")
+        if self.target is not None and self.target_column:
+            raise InputError("give either --target or --target-column")
         _ = self.kind
 
-    def identity(self, models: Sequence[Model]) -> str | None:
+    def identity(self, whole: Model) -> str | None:
         """A digest of all that decides the output; None where that cannot be known."""
+        models = getattr(whole, "parts", {"": whole}).values()
         if not all(place.stamp for place in self.places) or not all(m.folder for m in models):
             return None
         facts: list[Any] = [__version__, _core.active_isa(), self, self.places, os.getcwd()]
@@ -89,17 +90,18 @@ class Job:
                 for path in files
                 if ".valent/" not in str(path)
             ]
-            facts += [model, model.labels, getattr(model, "threshold", None), stamps]
+            facts += [model, model.labels, stamps]
+            facts += [getattr(model, name, None) for name in ("threshold", "categories")]
         return hashlib.sha256(os.fsencode(repr(facts))).hexdigest()
 
-    def run(self, models: Sequence[Model], say: Callable[[str], None]) -> None:
+    def run(self, model: Model, say: Callable[[str], None]) -> None:
         started = time.perf_counter()
         with ExitStack() as stack:
-            output = stack.enter_context(open_output(self.output, self.kind, self.identity(models)))
+            output = stack.enter_context(open_output(self.output, self.kind, self.identity(model)))
             resumed = output.tally.rows
             if resumed:
                 say(f"resuming after row {resumed:,}")
-            run = _Run(self, models, output, say, stack)
+            run = _Run(self, model, output, say, stack)
             run.score_all()
         _summarize(output.tally, resumed, time.perf_counter() - started, run.notes(), say)
 
@@ -110,18 +112,20 @@ class _Run:
     def __init__(
         self,
         job: Job,
-        models: Sequence[Model],
+        model: Model,
         output: Output,
         say: Callable[[str], None],
         stack: ExitStack,
     ) -> None:
-        self._job, self._models, self._output, self._say = job, models, output, say
+        self._job, self._model, self._output, self._say = job, model, output, say
         self._encoder = Encoder(job.kind, job.verbatim, stack)
         self._rejects = stack.enter_context(Path(job.rejects).open("w")) if job.rejects else None  # noqa: SIM115
         self._rejected = self._blank_lines = 0
         self._to_skip = output.tally.rows
         self._columns: list[str] | None = None
-        self._added = self._result_columns([model.score([]) for model in models]).column_names
+        self._scripts: Counter[str] = Counter()
+        nothing = model.score([], [] if job.target_column else job.target, job.level)
+        self._own_names = nothing.to_arrow(job.probs).column_names
         self._bar = stack.enter_context(
             tqdm(total=len(job.places), bar_format=_BAR, disable=None, leave=False, delay=0.5)
         )
@@ -139,30 +143,30 @@ class _Run:
                 self._check_columns(name, table)
                 # A thread that waits on a pipe could not be stopped.
                 with closing(_read_ahead(table.batches, bool(place.stamp))) as batches:
-                    self._score_table(
-                        batches, f"{name}: in the column {table.text_column!r}", number
-                    )
+                    self._score_table(batches, name, table, number)
         self._written.result()
 
     def notes(self) -> Iterator[str]:
+        if message := unreadable(self._scripts, self._model.scripts):
+            yield message
         if self._blank_lines:
             yield f"skipped {self._blank_lines:,} blank lines"
         if self._rejected:
             yield f"set {self._rejected:,} malformed rows aside in {self._job.rejects}"
 
-    def _score_table(self, batches: Iterator[Batch], where: str, number: int) -> None:
+    def _score_table(self, batches: Iterator[Batch], name: str, table: Table, number: int) -> None:
         rows_before, done_before = 0, 0.0
         for batch in batches:
-            try:
-                batch = batch._replace(texts=as_texts(batch.texts))
-            except TextTypeError as error:
-                raise InputError(f"{where}, {error.counted_from(rows_before + 1)}") from None
+            batch = batch._replace(texts=self._texts(batch, name, table, rows_before))
+            self._scripts.update(batch.texts.count_scripts(100))
             size, done = len(batch.texts), batch.done or 0
             skipped = min(size, self._to_skip)
             self._to_skip -= skipped
             rest = rows_of(batch, skipped, size)
             for first, end, results in (
-                score_in_steps(rest.texts, self._models) if skipped < max(size, 1) else ()
+                score_in_steps(rest.texts, self._model, self._job.level)
+                if skipped < max(size, 1)
+                else ()
             ):
                 self._written.result()
                 self._written = self._writer.submit(self._write, rows_of(rest, first, end), results)
@@ -172,15 +176,35 @@ class _Run:
             self._blank_lines += batch.blank_lines
             rows_before, done_before = rows_before + size, done
 
-    def _write(self, batch: Batch, results: list[Results]) -> None:
+    def _texts(self, batch: Batch, name: str, table: Table, rows_before: int) -> _core.Texts:
+        column, targets = table.text_column, self._job.target
+        try:
+            texts = as_texts(batch.texts)
+            if self._job.target_column:
+                index = find_column(table.columns, self._job.target_column, "--target-column")
+                column, lines = table.columns[index], batch.json_lines
+                targets = (
+                    batch.rows[index]
+                    if lines is None
+                    else [json.loads(line).get(column) for line in lines]
+                )
+            return self._model.prepare(texts, targets)
+        except TextTypeError as error:
+            raise InputError(
+                f"{name}: in the column {column!r}, {error.counted_from(rows_before + 1)}"
+            ) from None
+
+    def _write(self, batch: Batch, results: Results) -> None:
         tally, escaped = self._output.tally, self._encoder.escaped
         if not len(batch.texts) and tally.size:
             return
+        rows, added = lined_up(batch, results, results.to_arrow(self._job.probs), tally.rows)
         data = self._encoder.encode(
-            batch, self._result_columns(results), not tally.size, tally.rows
+            rows, added.rename_columns(self._added), not tally.size, tally.labels.total()
         )
-        counts = np.bincount(results[0].codes + 1).tolist()
-        labels = Counter(dict(zip(("no label", *results[0].labels), counts, strict=False)))
+        counts = np.bincount(results.codes + 1).tolist()
+        labels = Counter(dict(zip((_NO_LABEL, *results.labels), counts, strict=False)))
+        labels[_NO_LABEL] += len(added) - len(results)
         self._output.append(data, len(batch.texts), self._encoder.escaped - escaped, labels)
 
     def _reject(self, name: str, line: int, cause: str, row: str) -> None:
@@ -190,11 +214,12 @@ class _Run:
         )
 
     def _check_columns(self, name: str, table: Table) -> None:
-        if self._columns is None and self._job.column is None and table.columns != ["text"]:
+        if self._columns is None and self._job.reading.column is None and table.columns != ["text"]:
             self._say(f"{name}: scoring the column {table.text_column!r}")
         if table.header_line > 1:
             self._say(f"{name}: the header is on line {table.header_line}")
-        self._columns = self._columns or table.columns
+        if self._columns is None:
+            self._columns, self._added = table.columns, self._added_names(table.columns)
         if table.columns != self._columns and self._job.kind not in ("json", "jsonl"):
             raise InputError(
                 f"{name}: its columns differ from the first file's: {', '.join(self._columns)}"
@@ -205,13 +230,14 @@ class _Run:
                     f"{name} has a column {column!r} already; rename ours with --prefix"
                 )
 
-    def _result_columns(self, results: Sequence[Results]) -> pa.Table:
-        columns: dict[str, pa.ChunkedArray] = {}
-        for model, scored in zip(self._models, results, strict=True):
-            prefix = self._job.prefix + (f"_{Path(model.name).name}" if results[1:] else "")
-            table = scored.to_arrow(self._job.probs)
-            columns |= {f"{prefix}_{name}": table[name] for name in table.column_names}
-        return pa.table(columns)
+    def _added_names(self, columns: list[str]) -> list[str]:
+        """Row, start and end go without a prefix, unless the input has such a column."""
+        prefix = self._job.prefix or self._model.task
+        bare = () if {column.lower() for column in columns} & set(PLACES) else PLACES
+        return [
+            name if name in bare or not (prefix or name in PLACES) else f"{prefix or 'span'}_{name}"
+            for name in self._own_names
+        ]
 
 
 def _read_ahead(batches: Iterator[Batch], threaded: bool) -> Generator[Batch, None, None]:
@@ -229,7 +255,8 @@ def _summarize(
     tally: Tally, resumed: int, seconds: float, notes: Iterator[str], say: Callable[[str], None]
 ) -> None:
     shares = "".join(
-        f", {label} {count / tally.rows:.1%}" for label, count in tally.labels.most_common(8)
+        f", {label} {count / tally.labels.total():.1%}"
+        for label, count in tally.labels.most_common(8)
     )
     rate = (tally.rows - resumed) / seconds
     say(f"scored {tally.rows:,} rows in {seconds:.1f} s ({rate:,.0f} a second){shares}")

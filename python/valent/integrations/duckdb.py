@@ -10,14 +10,19 @@ from . import ModelOrName, loaded, result_table
 def register(
     connection: Any, model: ModelOrName = None, *, name: str = "sentiment", probs: bool = False
 ) -> None:
-    """Adds `name(text)`, which gives a struct of `label` and `score`, or NULL for NULL."""
+    """Adds `name(text)`, which gives a struct of `label` and `score`, or NULL for NULL.
+
+    For an aspect or stance model it is `name(text, target)`.
+    """
     scorer = loaded(model)
 
-    def run(texts: pa.ChunkedArray) -> pa.ChunkedArray:
-        return result_table(scorer, texts, probs).to_struct_array()
+    def toward(texts: pa.ChunkedArray, targets: pa.ChunkedArray | None) -> pa.ChunkedArray:
+        return result_table(scorer, texts, probs, targets).to_struct_array()
 
     fields = {
         field.name: "VARCHAR" if field.type == pa.string() else "FLOAT"
-        for field in result_table(scorer, [], probs).schema
+        for field in result_table(scorer, [], probs, [] if scorer.takes_target else None).schema
     }
-    connection.create_function(name, run, ["VARCHAR"], connection.struct_type(fields), type="arrow")
+    run = toward if scorer.takes_target else lambda texts: toward(texts, None)
+    arguments = ["VARCHAR"] * (1 + scorer.takes_target)
+    connection.create_function(name, run, arguments, connection.struct_type(fields), type="arrow")

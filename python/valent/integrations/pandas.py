@@ -1,8 +1,10 @@
 """Importing this adds `series.valent.score()`."""
 
+from typing import Any
+
 import pandas as pd
 
-from . import ModelOrName, loaded, result_table
+from . import ModelOrName, loaded, prefixed, result_table
 
 
 @pd.api.extensions.register_series_accessor("valent")
@@ -11,12 +13,17 @@ class Accessor:
         self._series = series
 
     def score(
-        self, model: ModelOrName = None, *, prefix: str = "sentiment", probs: bool = False
+        self,
+        model: ModelOrName = None,
+        *,
+        prefix: str | None = None,
+        probs: bool = False,
+        target: Any = None,
     ) -> pd.DataFrame:
         """The result columns, on this series' index."""
-        table = result_table(loaded(model), self._series, probs)
-        frame = table.rename_columns(
-            [f"{prefix}_{name}" for name in table.column_names]
+        scorer = loaded(model)
+        frame = prefixed(
+            scorer, result_table(scorer, self._series, probs, target), prefix
         ).to_pandas()
         frame.index = self._series.index
         return frame

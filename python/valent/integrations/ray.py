@@ -5,7 +5,7 @@ from typing import Any
 import pyarrow as pa
 
 from ..errors import import_extra
-from . import loaded, with_results
+from . import Columns, loaded, with_results
 
 
 class _Actor:
@@ -17,8 +17,8 @@ class _Actor:
             model, **{"threads": max(1, int(granted.get("CPU", 1))), "device": device} | options
         )
 
-    def __call__(self, rows: pa.Table, column: str, prefix: str, probs: bool) -> pa.Table:
-        return with_results(self._model, rows, column, prefix, probs)
+    def __call__(self, rows: pa.Table, columns: Columns) -> pa.Table:
+        return with_results(self._model, rows, columns)
 
 
 def score(
@@ -30,8 +30,10 @@ def score(
     num_cpus: float = 1,
     num_gpus: float = 0,
     batch_size: int = 8192,
-    prefix: str = "sentiment",
+    prefix: str | None = None,
     probs: bool = False,
+    target: str | None = None,
+    target_column: str | None = None,
     **options: Any,
 ) -> Any:
     """The dataset with the result columns added. Without `actors`, Ray sizes the pool.
@@ -41,7 +43,7 @@ def score(
     return dataset.map_batches(
         _Actor,
         fn_constructor_args=(model, options),
-        fn_args=(column, prefix, probs),
+        fn_args=(Columns(column, prefix, probs, target, target_column),),
         batch_format="pyarrow",
         batch_size=batch_size,
         compute=import_extra("ray.data", "ray").ActorPoolStrategy(size=actors),

@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from ..errors import import_extra
-from . import loaded, with_results
+from . import Columns, loaded, with_results
 
 
 def score(
@@ -14,17 +14,19 @@ def score(
     column: str,
     model: str | None = None,
     *,
-    prefix: str = "sentiment",
+    prefix: str | None = None,
     probs: bool = False,
+    target: str | None = None,
+    target_column: str | None = None,
     **options: Any,
 ) -> Any:
     """The frame with the result columns added. `options` go to `valent.load` on each worker."""
     pyspark = import_extra("pyspark", "spark")
     types = import_extra("pyspark.sql.pandas.types", "spark")
     on_driver = loaded(model, **options | {"device": "cpu", "precision": "auto"})
-    names = frame.columns
+    names, columns = frame.columns, Columns(column, prefix, probs, target, target_column)
     empty = with_results(
-        on_driver, pa.table([pa.array([], pa.string())] * len(names), names), column, prefix, probs
+        on_driver, pa.table([pa.array([], pa.string())] * len(names), names), columns
     )
     added = types.from_arrow_schema(pa.schema(list(empty.schema)[len(names) :]))
 
@@ -35,8 +37,6 @@ def score(
             granted |= {"device": "cuda:" + ",".join(gpus.addresses)}  # type: ignore[dict-item]
         scorer = loaded(model, **granted | options)
         for batch in batches:
-            yield from with_results(
-                scorer, pa.Table.from_batches([batch]), column, prefix, probs
-            ).to_batches()
+            yield from with_results(scorer, pa.Table.from_batches([batch]), columns).to_batches()
 
     return frame.mapInArrow(run, pyspark.sql.types.StructType([*frame.schema, *added]))

@@ -37,12 +37,14 @@ def create_app(model: Model, limits: Limits, api_key: str | None = None) -> Fast
     for kind in HANDLED:
         app.add_exception_handler(kind, _answer_problem)
 
-    async def run(texts: Sequence[str | None], request: Request) -> Results:
+    async def run(
+        texts: Sequence[str | None], request: Request, target: Any = None, level: str = "text"
+    ) -> Results:
         if len(texts) > limits.texts:
             raise HTTPException(
                 413, f"{len(texts)} texts are more than the limit of {limits.texts}"
             )
-        scoring = asyncio.wrap_future(batcher.submit(texts))
+        scoring = asyncio.wrap_future(batcher.submit(texts, target, level))
         # A client that has waited a second may have left, and then its work is withdrawn.
         while not (await asyncio.wait([scoring], timeout=1))[0]:
             if await request.is_disconnected():
@@ -54,13 +56,17 @@ def create_app(model: Model, limits: Limits, api_key: str | None = None) -> Fast
     @app.post("/v1/score", response_model=ScoreResponse, responses=DOCUMENTED)
     async def score(body: ScoreRequest, request: Request) -> Response:
         """One result for each text, in order."""
-        return _json({"results": [_scored(result) for result in await run(body.texts, request)]})
+        return _json(
+            {"results": (await run(body.texts, request, body.target, body.level)).to_dicts()}
+        )
 
     @app.post(
         "/predict", response_model=list[Prediction] | list[list[Prediction]], responses=DOCUMENTED
     )
     async def predict(body: PredictRequest, request: Request) -> Response:
         """As in text-embeddings-inference: each text's classes, likeliest first."""
+        if model.takes_target or not model.labels.classes:
+            raise InputError(f"{model.name} is no plain classifier; use /v1/score")
         inputs: Any = [body.inputs] if isinstance(body.inputs, str) else body.inputs
         is_batch = bool(inputs) and isinstance(inputs[0], list)
         sequences = inputs if is_batch else [inputs]
@@ -95,12 +101,6 @@ async def _answer_problem(_: Request, error: Exception) -> Response:
 
 def _json(content: Any) -> Response:
     return Response(to_json(content), media_type="application/json")
-
-
-def _scored(result: Result) -> dict[str, Any]:
-    if math.isnan(result.score):
-        return {"label": None, "score": None, "probs": None}
-    return {"label": result.label, "score": result.score, "probs": result.probs}
 
 
 def _ranked(result: Result, as_logarithms: bool) -> list[dict[str, Any]]:

@@ -1,8 +1,8 @@
 """The bodies of requests and responses."""
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
-from pydantic import BaseModel, Field, StrictBool
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 
 class Limits(NamedTuple):
@@ -13,10 +13,21 @@ class Limits(NamedTuple):
 
 class ScoreRequest(BaseModel):
     texts: Annotated[list[str | None], Field(fail_fast=True, examples=[["The soup wasn't good."]])]
+    target: Annotated[
+        str | Annotated[list[str | None], Field(fail_fast=True)] | None,
+        Field(description="Of an aspect or stance model: one for all texts, or one for each."),
+    ] = None
+    level: Literal["text", "sentence"] = "text"
 
 
 class Scored(BaseModel):
-    """All three are null for a null text."""
+    """All three are null for a null text.
+
+    Where the model gives them there are also `values`, `label_set` and `parts`. Sentences and found
+    aspects have `row`, `start` and `end`, and any number of results for each text.
+    """
+
+    model_config = ConfigDict(extra="allow")
 
     label: str | None
     score: float | None

@@ -3,13 +3,15 @@
 import fcntl
 import hashlib
 import os
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 CONVERTER_VERSION = 1  # raise it with any change to what a conversion writes
 T = TypeVar("T")
+_in_use = ContextVar("in_use", default=True)
 
 
 class Identity(NamedTuple):
@@ -22,6 +24,15 @@ def cache_folder() -> Path:
     return Path(os.environ.get("VALENT_CACHE") or Path(shared, "valent"))
 
 
+@contextmanager
+def without_cache() -> Iterator[None]:
+    token = _in_use.set(False)
+    try:
+        yield
+    finally:
+        _in_use.reset(token)
+
+
 def cached(
     identity: Identity | None,
     variant: str,
@@ -29,7 +40,7 @@ def cached(
     open_: Callable[[Path | bytes], T],
 ) -> T:
     """Opens the cached conversion, or makes it. With a read-only cache it stays in memory."""
-    if identity is None:
+    if identity is None or not _in_use.get():
         return open_(convert())
     slot = cache_folder() / f"{_digest(identity.place)}-{variant}"
     path = slot.with_stem(f"{slot.stem}-{_digest(f'{CONVERTER_VERSION} {identity.stamp}')}")

@@ -56,18 +56,27 @@ def describe_task(config: dict[str, Any], source: object) -> dict[str, Any]:
     count = len(names) or config.get("num_labels", 2)
     if count < 2 or config.get("problem_type") == "regression":
         raise ModelError(f"{source} holds a regression model, and valent runs classifiers")
+    multi_label = config.get("problem_type") == "multi_label_classification"
     return {
         "labels": [names.get(index, f"LABEL_{index}").lower() for index in range(count)],
-        "multi_label": config.get("problem_type") == "multi_label_classification",
+        "thresholds": [0.5] * count if multi_label else None,
     }
+
+
+def longest_input(folder: Path) -> int:
+    config = read_json(folder / "config.json")
+    positions = config.get("max_position_embeddings", 512) - _first_position(config)
+    return int(min(positions, read_settings(folder).get("model_max_length") or positions))
 
 
 def describe_checkpoint(folder: Path) -> dict[str, Any]:
     """The manifest that a Hugging Face folder would have."""
     config = read_json(folder / "config.json")
-    positions = config.get("max_position_embeddings", 512) - _first_position(config)
-    longest = int(min(positions, read_settings(folder).get("model_max_length") or positions))
-    manifest = {"kind": "transformer", **describe_task(config, folder), "longest": longest}
+    manifest = {
+        "kind": "transformer",
+        **describe_task(config, folder),
+        "longest": longest_input(folder),
+    }
     if has_known_architecture(folder) and safetensors_in(folder):
         return {
             **manifest,
@@ -102,14 +111,14 @@ def architecture_of(config: dict[str, Any]) -> Architecture:
     return Architecture(layers, hidden, heads, intermediate, config.get("layer_norm_eps", 1e-12))
 
 
-def read_checkpoint(folder: Path) -> Tensors:
+def read_checkpoint(folder: Path, with_head: bool = True) -> Tensors:
     import ml_dtypes  # noqa: F401  It teaches NumPy bfloat16.
     from safetensors.numpy import load_file
 
     stored = {
         name: tensor for path in safetensors_in(folder) for name, tensor in load_file(path).items()
     }
-    return rename_tensors(stored, read_json(folder / "config.json"))
+    return rename_tensors(stored, read_json(folder / "config.json"), with_head)
 
 
 def family_of(config: dict[str, Any]) -> str:
@@ -131,7 +140,7 @@ def module_names(config: dict[str, Any]) -> dict[str, str]:
     return modules
 
 
-def rename_tensors(stored: Tensors, config: dict[str, Any]) -> Tensors:
+def rename_tensors(stored: Tensors, config: dict[str, Any], with_head: bool = True) -> Tensors:
     family = family_of(config)
     theirs = {
         name.removeprefix(f"{family}.")
@@ -149,6 +158,7 @@ def rename_tensors(stored: Tensors, config: dict[str, Any]) -> Tensors:
             f"{ours}.{part}": theirs[f"{name}.{part}"]
             for ours, name in module_names(config).items()
             for part in ("weight", "bias")
+            if with_head or ours not in ("pooler", "classifier")
         },
     }
 

@@ -26,6 +26,7 @@ def build_graph(
 ) -> ModelProto:
     builder = _Builder(tensors, architecture, np.float16 if half else np.float32)
     builder.classify(cuda)
+    outputs = len(tensors.get("classifier.bias", tensors["embedding_norm.bias"]))
     graph = helper.make_graph(
         builder.nodes,
         "valent",
@@ -33,11 +34,7 @@ def build_graph(
             helper.make_tensor_value_info(name, TensorProto.INT32, shape)
             for name, shape in _INPUT_SHAPES.items()
         ],
-        [
-            helper.make_tensor_value_info(
-                "logits", TensorProto.FLOAT, ["sequences", len(tensors["classifier.bias"])]
-            )
-        ],
+        [helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["sequences", outputs])],
         builder.constants,
     )
     opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_MICROSOFT, 1)]
@@ -78,12 +75,10 @@ class _Builder:
             states = self._add_and_normalize(
                 self._multiply(inner, f"{name}.down"), states, f"{name}.final_norm", f"{name}.down"
             )
-        pooled = self._node(self._shape.pooler.capitalize(), self._affine(states, "pooler"))
-        self.nodes.append(
-            helper.make_node(
-                "Cast", [self._affine(pooled, "classifier")], ["logits"], to=TensorProto.FLOAT
-            )
-        )
+        if self._shape.pooler != "none":
+            pooled = self._node(self._shape.pooler.capitalize(), self._affine(states, "pooler"))
+            states = self._affine(pooled, "classifier")
+        self.nodes.append(helper.make_node("Cast", [states], ["logits"], to=TensorProto.FLOAT))
 
     def _attend(self, states: str, layer: str, padding: tuple[str, str, str] | None) -> str:
         parts = [f"{layer}.{part}" for part in ("query", "key", "value")]

@@ -1,93 +1,93 @@
-"""A transformer classifier: tokenize, cut into windows, run a backend, pool."""
+"""A transformer classifier: an encoder, a head if the encoder has none, and pooling."""
 
-from collections.abc import Callable
+from collections.abc import Generator, Sequence
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, Self
 
 from .. import _core
-from ..heads import make_head
-from ..model import Model, Steps, finish, runs_within
+from ..labels import Labels
+from ..manifest import read_manifest
+from ..model import Model, Steps, finish
 from ..options import Options
 from ..results import Results
-from ..tokenizer import Encoded, Tokenizer, read_spec
+from ..sources import BUNDLED
 from .backend import Logits
-from .choice import choose_backend
-from .probes import PROBE_TEXTS
-from .weights import Weights, open_weights
+from .encoder import Encoder, Windows, open_encoder
+from .projection import Projection
+
+HEAD = "head.safetensors"
 
 
 class TransformerModel(Model):
+    """With `markers` it judges each text toward a target."""
+
     def __init__(
-        self, weights: Weights, tokenizer: Tokenizer, manifest: dict[str, Any], options: Options
+        self,
+        encoder: Encoder,
+        projection: Projection | None,
+        labels: Labels,
+        markers: Sequence[int] | None = None,
     ) -> None:
-        self.weights = weights
-        self.tokenizer = tokenizer
-        self.labels = options.name_labels(manifest["labels"])
-        self.longest = int(manifest["longest"])
-        self.threads = options.threads
-        self._multi_label = bool(manifest["multi_label"])
-        self._head = make_head(self.labels, self._multi_label)
-        self._backend = choose_backend(
-            weights, self.longest, options, lambda: self.windows(PROBE_TEXTS)[0]
+        self.encoder, self.projection, self.labels, self.markers = (
+            encoder,
+            projection,
+            labels,
+            markers,
         )
-        self.backend = self._backend.name
-        self.device = self._backend.device
-        self.precision = self._backend.precision
-        self.batch_tokens = self._backend.batch_tokens
+        self.takes_target = self.needs_target = bool(markers)
+        self.shared_work = None if markers else encoder
+        self.threads = encoder.options.threads
+        backend = encoder.backend
+        self.backend, self.device, self.precision = backend.name, backend.device, backend.precision
+        self.batch_tokens = backend.batch_tokens
+        self._head = labels.make_head()
 
-    def windows(self, texts: Any) -> tuple[Encoded, Any]:
-        """The sequences that the encoder sees, and the row that each belongs to."""
-        ids, offsets, rows = _core.cut_windows(
-            *self.tokenizer.encode(texts), self.longest, *self.tokenizer.specials
+    def score_in_steps(self, texts: _core.Texts, budget: int | None) -> Steps:
+        return (yield from self.score_with([], texts, budget))[0]
+
+    def score_with(
+        self, others: Sequence[Self], texts: _core.Texts, budget: int | None
+    ) -> Generator[None, None, list[Results]]:
+        def pool(piece: _core.Texts, windows: Windows, outputs: Logits) -> list[Results]:
+            return [model._pool(piece, windows, outputs) for model in (self, *others)]
+
+        budget = budget or self.encoder.backend.step_tokens
+        pieces = yield from self.encoder.run_in_steps(
+            self.split(texts, budget), budget, self.markers, pool
         )
-        return Encoded(ids, offsets), rows
+        return [Results.join(each) for each in zip(*pieces, strict=True)]
 
-    def score_in_steps(self, texts: _core.Texts, budget: int) -> Steps:
-        parts: list[Results] = []
-        running: list[Callable[[], Results]] = []
-        for piece in self.split(texts, budget):
-            (ids, offsets), rows = self.windows(piece)
-            fits = offsets[-1] <= 2 * budget
-            started: list[Callable[[], Logits]] = []
-            for first, end in [(0, len(rows))] if fits else runs_within(offsets[1:], budget):
-                if running or started:
-                    yield
-                if end > first:
-                    started.append(self._backend.start(Encoded(ids, offsets[first : end + 1])))
-            # A GPU works on this piece while the one before is pooled and the next is tokenized.
-            parts += [wait() for wait in running]
-            running = [self._pooler(piece, offsets, rows, started)]
-        return Results.join(parts + [wait() for wait in running])
-
-    def _pooler(
-        self, texts: _core.Texts, offsets: Any, rows: Any, started: list[Callable[[], Logits]]
-    ) -> Callable[[], Results]:
-        def pool() -> Results:
-            parts = [wait() for wait in started] or [np.empty(0, np.float32)]
-            logits = parts[0] if len(parts) == 1 else np.concatenate(parts)
-            return Results(
-                self.labels, *_core.pool_windows(texts, offsets, rows, logits, self._head)
-            )
-
-        return pool
+    def _pool(self, texts: _core.Texts, windows: Windows, outputs: Logits) -> Results:
+        logits = self.projection(outputs) if self.projection else outputs
+        offsets = windows.sequences.offsets
+        return Results(
+            self.labels, *_core.pool_windows(texts, offsets, windows.rows, logits, self._head)
+        )
 
     def _score(self, texts: _core.Texts) -> Results:
-        return finish(self.score_in_steps(texts, self._backend.step_tokens))
+        return finish(self.score_in_steps(texts, None))
 
     def _write(self, folder: Path) -> dict[str, Any]:
-        self.tokenizer.save(folder)
-        return {
-            "kind": "transformer",
-            "labels": self.labels,
-            "multi_label": self._multi_label,
-            "longest": self.longest,
-            "tidy_social": self.tokenizer.tidy_social,
-            **self.weights.write(folder),
-        }
+        return self.write_head(folder) | self.encoder.write(folder)
+
+    def write_head(self, folder: Path) -> dict[str, Any]:
+        if self.projection:
+            self.projection.write(folder / HEAD)
+        return {"kind": "transformer", "head": bool(self.projection), "markers": self.markers}
+
+
+def open_parts(
+    folder: Path, manifest: dict[str, Any], options: Options
+) -> tuple[Encoder, Projection | None, Labels, Sequence[int] | None]:
+    # Only bundled heads borrow an encoder: a saved one must outlast the bundled weights.
+    body = BUNDLED / manifest["encoder"] if "encoder" in manifest else folder
+    return (
+        open_encoder(body, manifest if body == folder else read_manifest(body), options),
+        Projection.read(folder / HEAD) if manifest.get("head") else None,
+        options.labels_in(manifest),
+        manifest.get("markers"),
+    )
 
 
 def open_model(folder: Path, manifest: dict[str, Any], options: Options) -> TransformerModel:
-    tokenizer = Tokenizer(read_spec(folder), options.threads, manifest.get("tidy_social", False))
-    return TransformerModel(open_weights(folder, manifest), tokenizer, manifest, options)
+    return TransformerModel(*open_parts(folder, manifest, options))

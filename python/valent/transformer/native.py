@@ -26,7 +26,7 @@ class NativeBackend:
     def __init__(self, weights: KnownWeights, packed: Tensors, threads: int) -> None:
         shape = weights.architecture
         self._encoder = _core.Encoder(
-            packed, shape.head_size, weights.classes, shape.epsilon, shape.pooler == "tanh"
+            packed, shape.head_size, weights.classes, shape.epsilon, shape.pooler
         )
         self._threads = threads
         int8_layers = sum(f"layer{index}.output.scales" in packed for index in range(shape.layers))
@@ -36,13 +36,21 @@ class NativeBackend:
         self.step_tokens = max(self.batch_tokens, threads * 40_000_000_000 // work_per_token)
 
     def start(self, sequences: Encoded) -> Callable[[], Logits]:
-        logits = self._encoder.run(*sequences, self._threads)
+        logits = self._encoder.run(*sequences, self._threads, False)
         return lambda: logits
+
+    def token_states(self, sequences: Encoded) -> Logits:
+        """Every token's state before the last layer."""
+        return self._encoder.run(*sequences, self._threads, True)
 
 
 def open_native(
-    weights: KnownWeights, precision: str, threads: int, probes: Callable[[], Encoded]
+    weights: KnownWeights, precision: str, threads: int, probes: Callable[[], Encoded] | None
 ) -> NativeBackend:
+    """Only `auto` needs the probes."""
+    if precision == "auto" and weights.int8:
+        precision = "int8"
+
     def open_packed(source: Path | bytes) -> NativeBackend:
         packed = (
             safetensors.numpy.load(source)
@@ -60,7 +68,7 @@ def open_native(
 
 
 def _convert(
-    weights: KnownWeights, precision: str, threads: int, probes: Callable[[], Encoded]
+    weights: KnownWeights, precision: str, threads: int, probes: Callable[[], Encoded] | None
 ) -> Tensors:
     tensors = weights.read_tensors()
     layers = range(weights.architecture.layers)
@@ -74,7 +82,7 @@ def _convert(
             for name, array in layer(index, index in int8_layers).items()
         }
 
-    if precision != "auto":
+    if precision != "auto" or probes is None:
         return pack(layers if precision == "int8" else ())
     sequences = probes()
 

@@ -19,7 +19,7 @@ class Architecture(NamedTuple):
     heads: int
     intermediate: int
     epsilon: float = 1e-12
-    pooler: str = "tanh"  # or "relu"
+    pooler: str = "tanh"  # or "relu"; with "none" there is no classifier, and heads read the state
 
     @property
     def head_size(self) -> int:
@@ -30,7 +30,6 @@ class Architecture(NamedTuple):
         tokens, squares = float(lengths.sum()), float(np.square(lengths, dtype=float).sum())
         per_token = self.hidden * (4 * self.hidden + 2 * self.intermediate)
         full_layer = tokens * per_token + 2 * self.hidden * squares
-        last_layer = (
-            len(lengths) * (per_token + self.hidden**2) + 2 * self.heads * self.hidden * tokens
-        )
+        pooler = self.hidden**2 * (self.pooler != "none")
+        last_layer = len(lengths) * (per_token + pooler) + 2 * self.heads * self.hidden * tokens
         return (self.layers - 1) * full_layer + last_layer

@@ -18,16 +18,16 @@ def is_supported(architecture: Architecture) -> bool:
 
 def pack_ends(tensors: Tensors) -> Tensors:
     """The embeddings and the classifier, which stay in float."""
-    spare = -len(tensors["classifier.bias"]) % PANEL
-    weight, bias = _module(tensors, "classifier")
-    return {
-        "words": tensors["words"],
-        "positions": np.ascontiguousarray(tensors["positions"]),
-        **_norm(tensors, "embedding_norm"),
-        **_linear(
-            "classifier", np.pad(weight, ((0, spare), (0, 0))), np.pad(bias, (0, spare)), False
-        ),
-    }
+    packed = {"words": tensors["words"], "positions": np.ascontiguousarray(tensors["positions"])}
+    if "classifier.bias" in tensors:
+        packed |= pack_float("classifier", *_module(tensors, "classifier"))
+    return packed | _norm(tensors, "embedding_norm")
+
+
+def pack_float(name: str, weight: NDArray[Any], bias: NDArray[Any]) -> Tensors:
+    """Filled up with zeros to whole panels."""
+    spare = -len(bias) % PANEL
+    return _linear(name, np.pad(weight, ((0, spare), (0, 0))), np.pad(bias, (0, spare)), False)
 
 
 def pack_layer(tensors: Tensors, architecture: Architecture, index: int, int8: bool) -> Tensors:
@@ -42,7 +42,9 @@ def pack_layer(tensors: Tensors, architecture: Architecture, index: int, int8: b
             _by_slab(*parts) for parts in zip(query, key, value, strict=True)
         )
     else:
-        linears |= {f"{name}.projections": query, "pooler": _module(tensors, "pooler")}
+        linears[f"{name}.projections"] = query
+        if architecture.pooler != "none":
+            linears["pooler"] = _module(tensors, "pooler")
         for slab in range(hidden // PANEL):
             rows = slice(slab * PANEL, (slab + 1) * PANEL)
             # The keys' bias adds the same to every score, so the softmax drops it.

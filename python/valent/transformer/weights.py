@@ -18,9 +18,10 @@ _GRAPH = "model.onnx"
 
 class KnownWeights(NamedTuple):
     architecture: Architecture
-    classes: int
+    classes: int  # or, without a pooler, the size of a state
     read_stored: Callable[[], Tensors]
     identity: Identity | None  # without one, nothing is cached
+    int8: bool = False  # stored so, and known to run well so
 
     def read_tensors(self) -> Tensors:
         """In float. Slow, and needless while a converted copy is cached."""
@@ -28,7 +29,11 @@ class KnownWeights(NamedTuple):
 
     def write(self, folder: Path) -> dict[str, Any]:
         (folder / _TENSORS).write_bytes(save(self.read_stored()))
-        return {"weights": "tensors", "architecture": self.architecture._asdict()}
+        return {
+            "weights": "tensors",
+            "architecture": self.architecture._asdict(),
+            "int8": self.int8,
+        }
 
 
 class GraphWeights(NamedTuple):
@@ -52,9 +57,11 @@ def open_weights(folder: Path, manifest: dict[str, Any]) -> Weights:
     is_ours = manifest["weights"] == "tensors"
     files = [folder / _TENSORS] if is_ours else safetensors_in(folder)
     stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+    architecture = Architecture(**manifest["architecture"])
     return KnownWeights(
-        Architecture(**manifest["architecture"]),
-        len(manifest["labels"]),
+        architecture,
+        architecture.hidden if architecture.pooler == "none" else len(manifest["labels"]),
         lambda: load_file(files[0]) if is_ours else read_checkpoint(folder),
         Identity(str(folder), f"{stamps} {manifest['architecture']}"),
+        manifest.get("int8", False),
     )

@@ -1,0 +1,1 @@
+"""Word lists, and the rules that weigh each word in its context."""

@@ -1,0 +1,1 @@
+"""One HTML page, and its tables, about a file of texts."""

@@ -1,0 +1,1 @@
+"""Fits new models to labelled text."""
