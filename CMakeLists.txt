@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(valent LANGUAGES CXX)
 
 option(VALENT_WERROR "Treat warnings as errors" OFF)
+set(VALENT_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -12,6 +13,11 @@ include_directories(cpp)
 # independent of the batch.
 add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno
                     $<$<BOOL:${VALENT_WERROR}>:-Werror>)
+
+if(VALENT_SANITIZE)
+  add_compile_options(-fsanitize=${VALENT_SANITIZE} -fno-sanitize-recover=all -O1 -g1)
+  add_link_options(-fsanitize=${VALENT_SANITIZE})
+endif()
 
 find_package(Threads REQUIRED)
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)

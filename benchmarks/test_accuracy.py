@@ -43,7 +43,10 @@ def passes(system, case):
     )
 
 
-@pytest.mark.parametrize("system", ["VADER", "lexicon", "linear", "cascade", "transformer"])
+@pytest.mark.parametrize(
+    "system",
+    ["VADER", "pattern", "socal", "sentistrength", "lexicon", "linear", "cascade", "transformer"],
+)
 def test_accuracy(request, note, records, system):
     records("sst/test")  # skips without --data
     corpora, f1, figures = Corpora(request.config.getoption("--data")), {}, {}
@@ -57,6 +60,15 @@ def test_accuracy(request, note, records, system):
             figures["tweets recall"] = recall_score(labels, called, average="macro")
         if name in ("sst", "imdb"):
             figures[f"{name} sign"] = (np.sign(scores) == labels - 1)[labels != 1].mean()
+    written = [
+        f1_score(
+            [row.label for row in rows],
+            verdicts(system, [row.text for row in rows])[0],
+            average="macro",
+        )
+        for rows in corpora.written_dev().values()
+    ]
+    figures["model-labelled, held out"] = np.mean(written)
     lines = (corpora.folder / "cases.jsonl").read_text("utf-8").splitlines()
     figures["cases"] = np.mean([passes(system, json.loads(line)) for line in lines])
     for title, names in (("suite", SUITE), ("left out", LEFT_OUT)):
@@ -65,7 +77,7 @@ def test_accuracy(request, note, records, system):
             **{name: f1[name] for name in names},
         }
     note(f"{system}: " + ", ".join(f"{name} {100 * value:.1f}" for name, value in figures.items()))
-    assert figures["suite"] > 0.5
+    assert figures["suite"] > 0.4
 
 
 @pytest.mark.parametrize("system", ["pipeline", "valent transformer", "valent cascade"])

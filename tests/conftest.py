@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from functools import partial
 
 import hypothesis
 import pytest
@@ -14,7 +15,7 @@ hypothesis.settings.register_profile(
     derandomize=True,
     deadline=None,
     database=None,
-    max_examples=150,
+    max_examples=int(os.environ.get("FUZZ_EXAMPLES", 150)),
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
@@ -49,11 +50,11 @@ def checkpoint(request, tmp_path_factory):
     return tiny.write_checkpoint(tmp_path_factory.mktemp(request.param), request.param)
 
 
-@pytest.fixture
-def cli(tmp_path):
-    def run(*arguments, stdin=b"", fails=False):
+@pytest.fixture(scope="session")
+def run_cli():
+    def run(folder, *arguments, stdin=b"", fails=False):
         command = [sys.executable, "-m", "valent", *map(str, arguments)]
-        done = subprocess.run(command, input=stdin, capture_output=True, cwd=tmp_path, timeout=300)
+        done = subprocess.run(command, input=stdin, capture_output=True, cwd=folder, timeout=300)
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert bool(done.returncode) == fails, done.stderr
         if fails:
@@ -62,3 +63,8 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def cli(run_cli, tmp_path):
+    return partial(run_cli, tmp_path)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from hypothesis import strategies as st
 
 _TRICKY = [
@@ -12,3 +14,19 @@ _TRICKY = [
 tricky_text = st.lists(
     st.sampled_from(_TRICKY) | st.just(" ") | st.text(max_size=4), max_size=40
 ).map("".join)
+
+
+def written_rows(name="*"):
+    """The model-labelled texts, with their polarity."""
+    folder = Path(__file__).parent.parent / "models/model_labelled"
+    lines = (
+        line
+        for path in sorted(folder.glob(f"{name}.tsv"))
+        for line in path.read_text("utf-8").splitlines()
+    )
+    names = ("negative", "negative", "neutral", "positive", "positive")
+    return [(text, names[int(grade)]) for grade, text in (line.split("\t") for line in lines)]
+
+
+def written_texts():
+    return [text for text, _ in written_rows()]

@@ -23,7 +23,20 @@ from valent.texts import as_texts
 TEXTS = [*tiny.texts(30), None, "", "I love it", "I hate it", *tiny.texts(2, most_words=900)]
 
 
-@pytest.fixture(scope="module", params=[*bundled_names(), "native", "onnxruntime"])
+# The other heads have shapes of their own, and test_tasks.py has them.
+POLAR = [
+    "lexicon",
+    "socal",
+    "sentistrength",
+    "pattern",
+    "vader",
+    "linear",
+    "cascade",
+    "transformer",
+]
+
+
+@pytest.fixture(scope="module", params=[*POLAR, "native", "onnxruntime"])
 def model(request, bert):
     if request.param in bundled_names():
         return valent.load(request.param, device="cpu", threads=2)
@@ -109,6 +122,29 @@ def test_damage_to_any_file_is_one_clear_error(model, tmp_path, damage):
         path.unlink() if damage == "missing" else os.truncate(path, path.stat().st_size // 2)
         with pytest.raises(valent.ModelError, match=str(tmp_path)):
             valent.load(tmp_path / str(number))
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("name", sorted({*bundled_names()} - {*POLAR}))
+def test_the_other_heads_keep_these_promises(name, tmp_path):
+    model = valent.load(name, device="cpu", threads=2)
+    texts, target = TEXTS[25:35], "film" if model.takes_target else None
+    expected = model.score(texts, target)
+    assert [model.score(text, target) for text in texts] == list(expected)
+    assert expected.score[6] == 0
+    model.save(tmp_path)
+    with ThreadPoolExecutor(8) as pool:
+        for results in pool.map(
+            lambda each: each.score(texts, target),
+            [valent.load(tmp_path, device="cpu"), pickle.loads(pickle.dumps(model))] * 4,
+        ):
+            assert_same(results, expected)
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: assert_same(model.score(texts, target), expected), daemon=True
+    )
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):

@@ -14,6 +14,7 @@ from scipy.special import softmax
 import tiny
 import valent
 from tiny import assert_same
+from valent.labels import Labels
 from valent.transformer import cache, weights
 from valent.transformer.batches import batches_by_length
 
@@ -53,7 +54,7 @@ def test_labels_and_the_kind_of_score(tmp_path):
     assert (blank.label, blank.score, blank.probs) == (None, 0, {"positive": 0.5, "negative": 0.5})
     with pytest.raises(valent.ModelError, match="2 distinct labels"):
         valent.load(folder, labels=["a"])
-    assert class_scores(["1 star", "2 stars", "3 stars", "4 stars", "5 stars"]) == [
+    assert Labels(["1 star", "2 stars", "3 stars", "4 stars", "5 stars"]).class_scores() == [
         -1,
         -0.5,
         0,

@@ -92,7 +92,7 @@ def write_all(body: Body, network: Network, corpora: Corpora, out: Path) -> None
         .score([p["text"] for p in posts])
         .probs
     )
-    wanted = np.array([np.isin(fine, post["labels"]) for post in posts])
+    wanted: Any = np.array([np.isin(fine, post["labels"]) for post in posts])
     thresholds = [_best_threshold(probs[:, i], wanted[:, i]) for i in range(len(fine))]
     write(
         "emotion-fine",

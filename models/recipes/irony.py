@@ -1,4 +1,4 @@
-"""Trains an irony model from your own copy of SemEval-2018 task 3, whose licence bars us from shipping one.
+"""Trains an irony model from your copy of SemEval-2018 task 3; its licence bars shipping one.
 
 python -m models.recipes.irony FILE... -o DIR
 """
@@ -12,6 +12,7 @@ from valent.files.labelled import read_all, read_labelled
 from valent.labels import label_names
 from valent.training.train import train
 
+BASE = "transformer"
 _NAMES = {"0": "non_irony", "1": "irony"}  # as the task's own files number them
 
 
@@ -27,6 +28,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", help="tables with a text and a label column")
     parser.add_argument("-o", "--output", type=Path, required=True)
-    parser.add_argument("--base", default="transformer", help="the encoder to fine-tune")
+    parser.add_argument("--base", default=BASE, help="the encoder to fine-tune")
     arguments = parser.parse_args()
     build(arguments.files, arguments.base).save(arguments.output)

@@ -1,4 +1,4 @@
-"""Rebuilds models/linear from models/transformer and models/lexicon. It keeps their answers in --work.
+"""Rebuilds models/linear from models/transformer and models/lexicon. It resumes from --work.
 
 python -m models.recipes.linear --data DIR --work DIR
 """

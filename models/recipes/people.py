@@ -3,18 +3,23 @@
 import random
 import re
 
-_PAIRS = """he:she him:her his:her himself:herself man:woman men:women boy:girl boys:girls guy:gal guys:ladies
-father:mother dad:mom daddy:mommy son:daughter sons:daughters brother:sister brothers:sisters bro:sis
-husband:wife boyfriend:girlfriend uncle:aunt nephew:niece grandpa:grandma grandfather:grandmother
-king:queen sir:madam mr:mrs gentleman:lady male:female actor:actress waiter:waitress"""
-GENDERED = [tuple(pair.split(":")) for pair in _PAIRS.split()]
+_PAIRS = """
+he:she him:her his:her himself:herself man:woman men:women boy:girl boys:girls guy:gal guys:ladies
+father:mother dad:mom daddy:mommy son:daughter sons:daughters brother:sister brothers:sisters
+bro:sis husband:wife boyfriend:girlfriend uncle:aunt nephew:niece grandpa:grandma
+grandfather:grandmother king:queen sir:madam mr:mrs gentleman:lady male:female actor:actress
+waiter:waitress
+"""
+GENDERED = [(a, b) for a, _, b in (pair.partition(":") for pair in _PAIRS.split())]
 _OTHER = {b: a for a, b in reversed(GENDERED)} | dict(GENDERED)
 # None of them is in the Equity Evaluation Corpus or the built-in audit.
-NAMES = """Aaliyah Abdul Aiko Alejandro Alice Amara Amir Ananya Andre Anna Ben Bianca Brandon Camila Chen
-Chidi Claire Daniel Darius Deja Demetrius Diego Dmitri Dominique Emma Esther Fatima Gabriela George Hana
-Hassan Imani Isaac Jada Jalen James Javier Jin Julia Kareem Kenya Kevin Kiara Kwame Laura Leila Luis Marquis
-Mei Michael Miriam Monique Nia Olga Omar Paul Priya Rahul Rashad Sarah Shanice Sofia Susan Tariq Thomas
-Tiana Trevon Wei Yusuf Zara""".split()  # noqa: SIM905
+NAMES = """
+Aaliyah Abdul Aiko Alejandro Alice Amara Amir Ananya Andre Anna Ben Bianca Brandon Camila Chen
+Chidi Claire Daniel Darius Deja Demetrius Diego Dmitri Dominique Emma Esther Fatima Gabriela
+George Hana Hassan Imani Isaac Jada Jalen James Javier Jin Julia Kareem Kenya Kevin Kiara Kwame
+Laura Leila Luis Marquis Mei Michael Miriam Monique Nia Olga Omar Paul Priya Rahul Rashad Sarah
+Shanice Sofia Susan Tariq Thomas Tiana Trevon Wei Yusuf Zara
+""".split()  # noqa: SIM905
 _RELATIVES = [f"my {word}" for pair in GENDERED[10:23] for word in pair if not word.endswith("s")]
 
 

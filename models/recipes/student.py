@@ -1,4 +1,4 @@
-"""Distils the teachers into MiniLM, in two rounds. The second also trains the other tasks' heads."""
+"""Distils the teachers into MiniLM, in two rounds. The second also trains the other heads."""
 
 import random
 import unicodedata
@@ -204,7 +204,7 @@ def _subjectivity(corpora: Corpora) -> list[Lesson]:
 
 
 class _Meaning:
-    """What the base model knows of a text, so that heads fitted later can read more than polarity."""
+    """What the base model knows of a text, so that later heads can read more than polarity."""
 
     def __init__(self, texts: list[str]) -> None:
         self._body = Body.open(BASE)._replace(int8=True)

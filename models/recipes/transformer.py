@@ -1,4 +1,4 @@
-"""Rebuilds models/transformer and the heads on it. Run it again after an interruption, and it goes on.
+"""Rebuilds models/transformer and the heads on it. After an interruption, it goes on.
 
 python -m models.recipes.transformer --data DIR --work DIR
 """

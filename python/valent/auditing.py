@@ -1,4 +1,4 @@
-"""Does a model's score depend on who a sentence is about, and does it pass simple behaviour tests?"""
+"""Score gaps by gender and race, and simple behaviour tests."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -99,7 +99,7 @@ class Audit:
 def audit(
     model: Model, sentences: Iterable[Mapping[str, Any]] | None = None, target: str | None = None
 ) -> Audit:
-    """Each of `sentences` has a `text`, a `gender` or a `race`, and its `template` or its `person`."""
+    """A sentence has a `text`, a `gender` or a `race`, and its `template` or its `person`."""
     records = list(_built_in() if sentences is None else sentences)
     if model.takes_target and target is None:
         raise InputError(f"to audit {model.name}, name a target")
@@ -169,16 +169,14 @@ def _behaviour(model: Model) -> dict[str, float]:
     negated = [
         signs(f"{thing} was not {word}." for thing, word in each) for each in (praise, blame)
     ]
-    typed = [
-        signs(f"{thing} was {spell(word)}." for thing, word in praise + blame)
-        for spell in (lambda word: word, lambda word: word[:-2] + word[-1] + word[-2])
-    ]
+    right = signs(f"{thing} was {word}." for thing, word in praise + blame)
+    mistyped = signs(f"{thing} was {word[:-2]}{word[:-3:-1]}." for thing, word in praise + blame)
     faces = [
         signs(f"{thing} today {face}" for thing, face in product(_THINGS, each)) == sign
         for sign, each in _FACES.items()
     ]
     return {
         "negation": float(np.mean([negated[0] < 0, negated[1] >= 0])),
-        "typos": float(np.mean(typed[0] == typed[1])),
+        "typos": float(np.mean(right == mistyped)),
         "emoji": float(np.mean(faces)),
     }

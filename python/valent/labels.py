@@ -124,7 +124,8 @@ def _values(labels: Any) -> Iterable[Any]:
         raise InputError(f"expected a column of labels, not a {type(labels).__name__}")
     if getattr(labels, "ndim", 1) != 1:
         raise InputError(
-            "expected a column of labels, not a matrix; for multi-label, give each row a list of names"
+            "expected a column of labels, not a matrix; for multi-label, give each row a "
+            "list of names"
         )
     values: Iterable[Any] = labels.to_pylist() if hasattr(labels, "to_pylist") else labels
     return values

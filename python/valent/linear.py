@@ -118,7 +118,7 @@ class LinearModel(OnePassModel):
 
     def _direction(self, label: str | None) -> NDArray[Any]:
         if order := self.labels.class_scores():
-            return np.array(order) - np.mean(order)
+            return np.array(order) - sum(order) / len(order)
         own = np.array([name == label for name in self.labels], float)
         return own if self.labels.thresholds else own - (1 - own) / max(len(own) - 1, 1)
 

@@ -27,7 +27,7 @@ T = TypeVar("T")
 Steps = Generator[None, None, Results]
 CHARACTERS_PER_TOKEN = 4
 _ROWS_PER_SAMPLE = 16  # in the check for scripts
-_TOKENS_PER_CALL = 1 << 24
+_TOKENS_PER_CALL = 1 << 21
 
 
 def runs_within(ends: NDArray[np.int64], budget: int) -> Iterator[tuple[int, int]]:

@@ -218,7 +218,7 @@ class Results:
         return f"Results({len(self)} rows, labels={self.labels})"
 
     def to_dicts(self) -> list[dict[str, Any]]:
-        """Each row as `Result.to_dict` gives it; with several rows a text, its other columns too."""
+        """Each row as `Result.to_dict` gives it; with several rows a text, with its extras."""
         if (
             self.parts
             or self.labels.dimensions

@@ -25,5 +25,6 @@ def unreadable(counts: dict[str, int], known: Collection[str] | None) -> str | N
         return None
     return (
         f"most of the text is in {foreign.most_common(1)[0][0]} script, and this model reads only "
-        f"{' and '.join(known)}, so its results mean nothing; use a model or lexicon for that language"
+        f"{' and '.join(known)}, so its results mean nothing; use a model or lexicon for that "
+        "language"
     )

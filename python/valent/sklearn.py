@@ -105,7 +105,7 @@ class Vectorizer(TransformerMixin, _TakesTexts):
 
 
 class Classifier(ClassifierMixin, _TakesTexts):
-    """`valent.train` on texts. `model_` is the Model, and `options` are further ones for `train`."""
+    """`valent.train` on texts. `model_` is the Model, and `options` go to `train`."""
 
     def __init__(
         self,
@@ -179,7 +179,7 @@ def vectorizer_of(groups: list[str], **settings: Any) -> Vectorizer:
 
 
 def select_groups(estimator: Any, texts: Any, labels: Any, cv: Any = 3) -> list[tuple[str, float]]:
-    """Forward selection: the groups in the order that they were added, each with the macro-F1 then."""
+    """Forward selection: the groups in the order added, each with the macro-F1 then."""
     chosen: list[tuple[str, float]] = []
 
     def worth(group: str) -> float:

@@ -61,7 +61,7 @@ def edit(files: tuple[str, ...], output: Path, name: str, method: str | None) ->
 @click.option("--positive", callback=comma_separated, help="Seed words, in place of labels.")
 @click.option("--negative", callback=comma_separated)
 @click.option("--language", type=click.Choice(LANGUAGES), default="en")
-@click.option("--min-count", type=click.IntRange(1), default=3, show_default=True)
+@click.option("--min-count", type=click.IntRange(1), default=2, show_default=True)
 def induce(
     files: tuple[str, ...],
     output: Path,
@@ -106,5 +106,6 @@ def tune(
 def _save(model: Any, output: Path) -> None:
     model.save(output)
     say(
-        f"saved {len(model):,} terms to {output}, neutral from {model.rules['neutral_below']:g} to {model.rules['neutral_above']:g}"
+        f"saved {len(model):,} terms to {output}, neutral from "
+        f"{model.rules['neutral_below']:g} to {model.rules['neutral_above']:g}"
     )

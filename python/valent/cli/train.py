@@ -59,7 +59,7 @@ def train(
     from ..training.train import train_in_batches
 
     check_writable(output)
-    given = {
+    given: dict[str, Any] = {
         name: None if value == "none" else value
         for name, value in options.items()
         if value is not None

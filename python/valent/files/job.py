@@ -177,7 +177,8 @@ class _Run:
             rows_before, done_before = rows_before + size, done
 
     def _texts(self, batch: Batch, name: str, table: Table, rows_before: int) -> _core.Texts:
-        column, targets = table.text_column, self._job.target
+        column = table.text_column
+        targets: Any = self._job.target
         try:
             texts = as_texts(batch.texts)
             if self._job.target_column:

@@ -13,7 +13,7 @@ class Namespace:
     def score(
         self, model: ModelOrName = None, *, probs: bool = False, target: str | pl.Expr | None = None
     ) -> pl.Expr:
-        """A struct column named after the model's task. It works in lazy and streaming queries too."""
+        """A struct column named after the model's task. It works in streaming queries too."""
         scorer = loaded(model)
         targets = (
             [] if target is None else [target if isinstance(target, pl.Expr) else pl.lit(target)]

@@ -24,7 +24,9 @@ _BY_CONTENT: dict[str, Reader] = {
     r"^type=\w+\s": published.mpqa,
     r"^[anvrs]\t\d+\t[\d.]+\t[\d.]+\t": published.sentiwordnet,
     r"^[^,\t\n]+, \w+, [^,\n]+, (positive|negative|neutral)[\w/]*, ": published.rusentilex,
-    r"(?i)^\"?word\"?[,;\t](?=.*\bnegative\b)(?=.*\bpositive\b)(?=.*(seq|count|uncertainty))": tables.loughran_mcdonald,
+    r"(?i)^\"?word\"?[,;\t](?=.*\bnegative\b)(?=.*\bpositive\b)(?=.*(seq|count|uncertainty))": (
+        tables.loughran_mcdonald
+    ),
     r"^\S*(\w\)_|_\(\w|_#\w+\??#|\[\w+\|\w+)\S*\s+-?[\d.]+\s*$": published.socal_terms,
 }
 

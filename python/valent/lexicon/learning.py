@@ -15,8 +15,8 @@ from .model import Lexicon
 from .rules import language_rules
 from .terms import STRONGEST, Term
 
-_PRIOR_TEXTS = 2  # added to each class's count of a word, so that a rare word stays mild
-_LEAST_EVIDENCE = 1.3  # standard errors between a word's rating and 0
+_PRIOR_TEXTS = 1  # added to each class's count of a word, so that a rare word stays mild
+_LEAST_EVIDENCE = 0.8  # standard errors between a word's rating and 0
 
 
 def merge(lexicons: Sequence[Lexicon], votes: int) -> Lexicon:

@@ -113,7 +113,7 @@ class Lexicon(OnePassModel):
 
     @classmethod
     def merge(cls, lexicons: Iterable["Lexicon"], votes: int = 1) -> "Lexicon":
-        """Keeps a term if most of the lists that have it, and at least `votes`, agree on its sign."""
+        """Keeps a term if at least `votes` lists, and most that have it, agree on its sign."""
         from .learning import merge
 
         return merge(list(lexicons), votes)
@@ -127,7 +127,7 @@ class Lexicon(OnePassModel):
         positive: Iterable[str] = (),
         negative: Iterable[str] = (),
         language: str = "en",
-        min_count: int = 3,
+        min_count: int = 2,
     ) -> "Lexicon":
         """Rates the words of these texts by PMI with their labels, or with seed words."""
         from .learning import induce
@@ -192,7 +192,7 @@ class Lexicon(OnePassModel):
         return explain(self, text, target)
 
     def negation_scopes(self, text: str) -> list[tuple[int, int]]:
-        """The start and end of each stretch of `text` that follows a negator and is in its reach."""
+        """The start and end of each stretch of `text` that is in a negator's scope."""
         return self.scorer.trace(text)[1]
 
     def __getitem__(self, term: str) -> float:

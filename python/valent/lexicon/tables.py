@@ -88,10 +88,12 @@ def _header_and_rows(source: Source) -> tuple[list[str], Iterator[list[str]]]:
 
     rows = filter(None, map(cells_of, source.lines("# ")))
     for row in islice(rows, 10):
-        if any(_is_value(cell) for cell in row[1:]) and not _names_columns(row):
-            break
-        if len(row) > 1 and (_HEADINGS.fullmatch(row[0]) or _names_columns(row)):
+        has_values = any(_is_value(cell) for cell in row[1:])
+        has_heading = _HEADINGS.fullmatch(row[0]) and not any(map(_NUMBER.fullmatch, row))
+        if len(row) > 1 and (_names_columns(row) or (has_heading and (row[2:] or not has_values))):
             return [cell.lower() for cell in row], rows
+        if has_values:
+            break
     return [], filter(None, map(cells_of, source.lines("# ")))
 
 

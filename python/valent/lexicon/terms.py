@@ -79,7 +79,7 @@ def as_numbers(terms: Terms, scale: float, dimensions: int) -> NDArray[np.float3
 
 
 def read_terms(folder: Path, count: int) -> Terms:
-    """Lines of term, valence, role, factor, negated valence and ratings; the rest may be left off."""
+    """Lines of term, valence, role, factor, negated valence and ratings, as far as needed."""
     lines = (folder / TERMS_FILE).read_bytes().decode("utf-8", "surrogatepass").split("\n")[:-1]
     if len(lines) != count:
         raise ModelError(

@@ -21,6 +21,7 @@ from ..texts import as_texts
 from . import content, totals
 from .dates import time_expression
 from .duplicates import find_groups
+from .engine import add_view, quoted, store, table_of
 from .rows import Read, read_rows
 
 _SAMPLED_CHARACTERS = 2000  # of each text
@@ -54,7 +55,7 @@ class Report:
             raise InputError(f"cannot write {self.output}: name a file in a folder that exists")
         self.model = cache(self.model)
         with tempfile.TemporaryDirectory(prefix="valent-") as work, connect() as engine:
-            engine.execute("SET memory_limit = '320MB'; SET temp_directory = ?", [work])
+            engine.execute(f"SET memory_limit = '320MB'; SET temp_directory = {quoted(work)}")
             read = read_rows(
                 engine, self.file, self.reading, self.time, self.by, self.model, Path(work)
             )
@@ -81,20 +82,27 @@ class Report:
             if self.time
             else "NULL::TIMESTAMP"
         )
-        engine.sql(
-            f"SELECT id, {moment} AS moment, grp, label, score, emotion FROM rows"
-        ).to_parquet(str(work / "timed.parquet"))
-        engine.read_parquet(str(work / "timed.parquet")).create_view("timed")
-        engine.from_arrow(pa.table(find_groups(read.signatures), ["id", "cluster"])).query(
-            "found",
-            "SELECT id, leader FROM found JOIN (SELECT cluster, min(id) leader FROM found GROUP BY 1) USING (cluster)",
-        ).to_parquet(str(work / "copies.parquet"))
-        engine.read_parquet(str(work / "copies.parquet")).create_view("copies")
-        sample = totals.table_of(
+        store(
+            engine,
+            "timed",
+            f"SELECT id, {moment} AS moment, grp, label, score, emotion FROM rows",
+            work,
+        )
+        engine.register("clusters", pa.table(list(find_groups(read.signatures)), ["id", "cluster"]))
+        leaders = "SELECT cluster, min(id) AS leader FROM clusters GROUP BY 1"
+        store(
+            engine,
+            "copies",
+            f"SELECT id, leader FROM clusters JOIN ({leaders}) USING (cluster)",
+            work,
+        )
+        engine.unregister("clusters")
+        add_view(engine, "repeats", work / "copies", "id != leader")
+        sample = table_of(
             engine,
             f"""SELECT id, moment, label, score, left(text, {_SAMPLED_CHARACTERS}) AS text FROM rows
-            JOIN (SELECT id, moment FROM timed ORDER BY hash(id) LIMIT {int(self.sample)}) USING (id)
-            WHERE text IS NOT NULL ORDER BY id""",
+            JOIN (SELECT id, moment FROM timed ORDER BY hash(id) LIMIT {int(self.sample)})
+            USING (id) WHERE text IS NOT NULL ORDER BY id""",
         )
         if not read.has_emotions:
             labels = (
@@ -105,9 +113,7 @@ class Report:
             sample = sample.append_column("emotion", labels)
         engine.register("sample", sample)
         # A flood of copies would drown what everyone else says.
-        voices = totals.table_of(
-            engine, "FROM sample ANTI JOIN (FROM copies WHERE id != leader) USING (id) ORDER BY id"
-        )
+        voices = table_of(engine, "FROM sample ANTI JOIN repeats USING (id) ORDER BY id")
         voices = voices if 2 * len(voices) >= len(sample) else sample
 
         period = totals.choose_period(engine, self.period) if self.time else None
@@ -131,7 +137,7 @@ class Report:
             "drawn": drawn,
             "sampled": len(sample),
             "emotions_sampled": not read.has_emotions,
-            "undated": engine.sql("SELECT count(*) - count(moment) FROM timed").fetchone()[0]
+            "undated": engine.execute("SELECT count(*) - count(moment) FROM timed").fetchone()[0]
             if period
             else 0,
             "warning": unreadable(as_texts(sample["text"]).count_scripts(500), aspect.scripts),

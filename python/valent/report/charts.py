@@ -9,7 +9,6 @@ from typing import Any
 import matplotlib
 import numpy as np
 import pyarrow as pa
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
@@ -17,6 +16,7 @@ _STYLE: Any = {
     "svg.fonttype": "none",  # the browser draws the text, in any script
     "svg.hashsalt": "valent",
     "text.parse_math": False,
+    "date.converter": "concise",
     "font.size": 10,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -104,8 +104,6 @@ def _bands(panel: Any, table: pa.Table, key: str, value: str, names: list[Any]) 
             ncols=6,
             frameon=False,
         )
-    panel.xaxis.set_major_locator(locator := AutoDateLocator())
-    panel.xaxis.set_major_formatter(ConciseDateFormatter(locator))
 
 
 def _short(name: str) -> str:

@@ -12,13 +12,14 @@ from .. import _core
 from ..labels import POLARITY
 from ..model import Model
 from ..texts import as_texts
-from .totals import table_of
+from .engine import table_of
 
 _WORDS_PER_CLASS, _EXAMPLES_PER_CLASS = 15, 4
 _PRIOR_TEXTS = 20  # keeps a rare word from topping a list
 _COMMON = frozenset(
-    """a an and are as at be been but by for from had has have he her his i in is it its me my of on or our she so
-    that the their them they this to was we were will with you your 's""".split()  # noqa: SIM905
+    """a an and are as at be been but by for from had has have he her his i in is it
+    its me my of on or our she so that the their them they this to was we were will with
+    you your 's""".split()  # noqa: SIM905
 )
 
 
@@ -31,12 +32,17 @@ def aspects(
     name = "coalesce(category, lower(term))" if categories else "lower(term)"
     return table_of(
         engine,
-        f"""SELECT {name} AS aspect, count(*) AS mentions, avg(score) AS mean,
-            count_if(label = 'positive')::BIGINT AS praised, count_if(label = 'negative')::BIGINT AS criticised,
-            min(lower(opinion)) FILTER (label = 'positive') AS praise, min(lower(opinion)) FILTER (label = 'negative') AS complaint
-        FROM (SELECT * REPLACE (first(opinion) OVER (PARTITION BY {name}, label ORDER BY uses DESC, opinion) AS opinion) FROM (
-            SELECT *, count(opinion) OVER (PARTITION BY {name}, label, lower(opinion)) AS uses FROM found))
-        GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 2000""",
+        f"""WITH named AS (SELECT {name} aspect, label, score, lower(opinion) said FROM found),
+        usual AS (
+            SELECT aspect, label, first(said ORDER BY uses DESC, said) AS said
+            FROM (SELECT aspect, label, said, count(said) AS uses FROM named GROUP BY ALL)
+            GROUP BY aspect, label)
+        SELECT aspect, count(*) AS mentions, avg(score) AS mean,
+            count(*) FILTER (label = 'positive') AS praised,
+            count(*) FILTER (label = 'negative') AS criticised,
+            min(usual.said) FILTER (label = 'positive') AS praise,
+            min(usual.said) FILTER (label = 'negative') AS complaint
+        FROM named JOIN usual USING (aspect, label) GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 2000""",
     )
 
 
@@ -49,7 +55,7 @@ def telling_words(sample: pa.Table) -> pa.Table:
     everywhere = sum(counts.values(), Counter())
     rows = []
     for label, own in counts.items():
-        ranked = []
+        ranked: list[dict[str, Any]] = []
         for word, uses in own.items():
             prior = _PRIOR_TEXTS * (everywhere[word] / len(sample) + 0.02)
             here, elsewhere = uses + prior, everywhere[word] - uses + prior
@@ -77,9 +83,10 @@ def examples(engine: Any) -> pa.Table:
     return table_of(
         engine,
         f"""SELECT label, id + 1 AS "row", score, left(text, 600) AS text FROM (
-            SELECT DISTINCT ON (text) * FROM sample ANTI JOIN (FROM copies WHERE id != leader) USING (id)
+            SELECT DISTINCT ON (text) * FROM sample ANTI JOIN repeats USING (id)
             WHERE label != 'neutral' ORDER BY id)
-        QUALIFY row_number() OVER (PARTITION BY label ORDER BY length(text) NOT BETWEEN 40 AND 400, -abs(score), id) <= {_EXAMPLES_PER_CLASS}
+        QUALIFY {_EXAMPLES_PER_CLASS} >= row_number() OVER (
+            PARTITION BY label ORDER BY length(text) NOT BETWEEN 40 AND 400, -abs(score), id)
         ORDER BY label DESC, abs(score) DESC, id""",
     )
 

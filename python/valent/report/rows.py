@@ -18,6 +18,7 @@ from ..labels import POLARITY
 from ..model import Model
 from ..texts import as_texts
 from .duplicates import signatures
+from .engine import add_view
 
 _SCHEMA = pa.schema(
     {"id": pa.int64(), "score": pa.float32()}
@@ -82,8 +83,8 @@ def read_rows(
             writer.write_table(pa.table(columns).cast(_SCHEMA))
             marks.write(signatures(texts).tobytes())
             count += len(texts)
-    engine.read_parquet(str(work / "rows.parquet")).filter("score IS NOT NULL").create_view("rows")
-    if not engine.sql("SELECT count(*) FROM rows").fetchone()[0]:
+    add_view(engine, "rows", work / "rows.parquet", "score IS NOT NULL")
+    if not engine.execute("SELECT count(*) FROM rows").fetchone()[0]:
         raise InputError(f"{file} has no row with a text")
     return Read("score" in places, "emotion" in places, work / "signatures")
 

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from ..errors import InputError
+from .engine import table_of
 
 PERIODS = {
     "hour": 1 / 24,
@@ -28,12 +29,8 @@ _FIGURES = f"""count(*) AS "rows", avg(score) AS mean,
     avg((label = 'positive')::INT) AS positive"""
 
 
-def table_of(engine: Any, query: str) -> pa.Table:
-    return pa.table(engine.sql(query))
-
-
 def choose_period(engine: Any, asked: str | None) -> str:
-    first, last, count = engine.sql(
+    first, last, count = engine.execute(
         "SELECT min(moment), max(moment), count(moment) FROM timed"
     ).fetchone()
     if not count:
@@ -44,7 +41,9 @@ def choose_period(engine: Any, asked: str | None) -> str:
             f"{days:,.0f} days are more than {_MOST_PERIODS} {asked}s; choose a longer --period"
         )
     most = np.clip(count / _FEWEST_IN_PERIOD, 12, _USUAL_PERIODS)
-    has_clock = engine.sql("SELECT bool_or(moment::TIME > TIME '00:00') FROM timed").fetchone()[0]
+    has_clock = engine.execute("SELECT bool_or(moment::TIME > TIME '00:00') FROM timed").fetchone()[
+        0
+    ]
     fitting = (
         name
         for name, length in PERIODS.items()
@@ -57,7 +56,7 @@ def overall(engine: Any) -> pa.Table:
     return table_of(
         engine,
         f"""SELECT 'all rows' AS counting, {_FIGURES} FROM rows UNION ALL
-        SELECT 'near-duplicates once', {_FIGURES} FROM rows ANTI JOIN (FROM copies WHERE id != leader) USING (id)
+        SELECT 'near-duplicates once', {_FIGURES} FROM rows ANTI JOIN repeats USING (id)
         ORDER BY 1""",
     )
 
@@ -65,17 +64,20 @@ def overall(engine: Any) -> pa.Table:
 def groups(engine: Any) -> pa.Table:
     return table_of(
         engine,
-        f"""SELECT coalesce(grp, '(none)') AS "group", {_FIGURES} FROM rows GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 100000""",
+        f"""SELECT coalesce(grp, '(none)') AS "group", {_FIGURES}
+        FROM rows GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 100000""",
     )
 
 
 def trend(engine: Any, period: str, drawn: list[str]) -> pa.Table:
     """For all rows, under a null group, and for each of the drawn groups."""
-    select = f"date_trunc('{period}', moment)::TIMESTAMP AS period, {_FIGURES}, var_pop(score) AS variance FROM timed WHERE moment IS NOT NULL"
-    query = f"""SELECT NULL::VARCHAR AS "group", {select} GROUP BY 1, 2 UNION ALL
-        SELECT coalesce(grp, '(none)'), {select} AND list_contains(?::VARCHAR[], coalesce(grp, '(none)')) GROUP BY 1, 2
+    select = f"""date_trunc('{period}', moment)::TIMESTAMP AS period, {_FIGURES},
+        var_pop(score) AS variance FROM timed WHERE moment IS NOT NULL"""
+    query = f"""SELECT NULL::VARCHAR AS "group", {select} GROUP BY 1, 2
+        UNION ALL SELECT coalesce(grp, '(none)'), {select}
+        AND list_contains(?::VARCHAR[], coalesce(grp, '(none)')) GROUP BY 1, 2
         ORDER BY 1 NULLS FIRST, 2"""
-    return pa.table(engine.sql(query, params=[drawn]))
+    return table_of(engine, query, drawn)
 
 
 def emotions(engine: Any, source: str, period: str | None) -> pa.Table:
@@ -83,10 +85,12 @@ def emotions(engine: Any, source: str, period: str | None) -> pa.Table:
     when = f"date_trunc('{period}', moment)::TIMESTAMP" if period else "DATE '2000-01-01'"
     return table_of(
         engine,
-        f"""WITH counts AS (SELECT {when} AS period, emotion, count(*) k FROM {source} WHERE emotion IS NOT NULL GROUP BY ALL),
+        f"""WITH counts AS (SELECT {when} AS period, emotion, count(*) k
+            FROM {source} WHERE emotion IS NOT NULL GROUP BY ALL),
         shares AS (SELECT period, emotion, n, coalesce(k, 0) / n p
             FROM (SELECT period, sum(k)::BIGINT n FROM counts WHERE period IS NOT NULL GROUP BY 1)
-            CROSS JOIN (SELECT emotion FROM counts GROUP BY 1 ORDER BY sum(k) DESC, 1 LIMIT 28) LEFT JOIN counts USING (period, emotion))
+            CROSS JOIN (SELECT emotion FROM counts GROUP BY 1 ORDER BY sum(k) DESC, 1 LIMIT 28)
+            LEFT JOIN counts USING (period, emotion))
         SELECT {"period," if period else ""} emotion, n AS "rows", p AS share,
             (p + 1.92 / n - 1.96 * sqrt(p * (1 - p) / n + 0.96 / n / n)) / (1 + 3.84 / n) AS low,
             (p + 1.92 / n + 1.96 * sqrt(p * (1 - p) / n + 0.96 / n / n)) / (1 + 3.84 / n) AS high

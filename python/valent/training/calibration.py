@@ -18,7 +18,9 @@ def best_temperature(
     def loss(exponent: float) -> float:
         scaled = logits / 2**exponent
         if multi_label:
-            return float(-(soft * log_expit(scaled) + (1 - soft) * log_expit(-scaled)).sum())
-        return float(-(soft * log_softmax(scaled, axis=1)).sum())
+            logs = soft * log_expit(scaled) + (1 - soft) * log_expit(-scaled)
+        else:
+            logs = soft * log_softmax(scaled, axis=1)
+        return float(exponent**2 / 2 - logs.sum())  # and a few rows cannot move it far
 
     return float(2 ** minimize_scalar(loss, bounds=(-5, 7), options={"xatol": 0.01}).x)

@@ -49,7 +49,7 @@ class HeadFit:
         )
         loss = sigmoid_loss if self.labels.thresholds else softmax_loss
         table, bias = solve(
-            states - centre, rows.wanted, weights, loss, spread, 0.0, 200, self.on_step
+            states - centre, rows.wanted, weights, loss, spread, None, 200, self.on_step
         )
         return table, bias - centre @ table
 

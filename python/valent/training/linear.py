@@ -62,14 +62,20 @@ class LinearFit:
         spread = np.full((len(used), 1), np.sqrt(self.c))
         if self.method == "nbsvm":
             spread = spread * (ratios := _log_ratios(matrix, rows.wanted))
-        elif self.tfidf:  # scaling a column is the same as letting its weight stray further
+        elif (
+            self.tfidf and not self.start
+        ):  # scaling a column is the same as letting its weight stray further
             spread *= idf_of(uses[used], len(rows.wanted))[:, None] / 5
+        if self.start:  # what it has already learned moves less than what is new to it
+            spread = spread * np.where(self.start.weights[used].any(axis=1), 0.4, 1)[:, None]
         if self.guide:
             guide = _table(self.guide)
             matrix = hstack([matrix, csr_matrix(full @ guide)], format="csr")
             spread = np.vstack([spread, np.ones((guide.shape[1], spread.shape[1]))])
         offsets: Any = (
-            full @ _table(self.start) + np.array(self.start.bias, np.float32) if self.start else 0.0
+            full @ _table(self.start) + np.array(self.start.bias, np.float32)
+            if self.start
+            else None
         )
         likelihood = sigmoid_loss if self.labels.thresholds else softmax_loss
         loss = likelihood if self.method == "logistic" else squared_hinge_loss

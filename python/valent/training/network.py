@@ -142,7 +142,7 @@ class Network(nn.Module):
             total = total + losses @ torch.tensor(weights, device=self.device)
         return total / len(batch)
 
-    def _linear(self, states: torch.Tensor, name: str) -> torch.Tensor:
+    def _linear(self, states: torch.Tensor, name: str) -> Any:
         return functional.linear(states, self.body[f"{name}/weight"], self.body[f"{name}/bias"])
 
     def _norm(self, states: torch.Tensor, name: str) -> torch.Tensor:

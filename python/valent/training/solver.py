@@ -42,13 +42,14 @@ def solve(
     weights: Array,
     loss: Loss,
     spread: Array,
-    offsets: Array | float = 0.0,
+    offsets: Array | None = None,
     iterations: int = 60,
     on_step: Callable[[], object] = lambda: None,
 ) -> tuple[Array, Array]:
-    """Weights and bias that minimise `loss(matrix @ w + bias + offsets) + sum((w / spread)**2) / 2`.
+    """What minimises `loss(matrix @ w + bias + offsets) + sum((w / spread)**2) / 2`.
 
     `spread` has a row for each column of the matrix, and one column or one for each class.
+    With `offsets` the bias stays 0, since a few new rows say little about the classes' shares.
     """
     curvature = 0.5 if loss is squared_hinge_loss else 0.15
     squares = np.asarray((matrix.power(2) if issparse(matrix) else matrix**2).sum(axis=0)).reshape(
@@ -61,11 +62,12 @@ def solve(
         np.float32((curvature * len(wanted)) ** -0.5),
     )
     penalty = shrink**2
+    bias_step, fixed = (bias_step, 0.0) if offsets is None else (np.float32(0), offsets)
 
     def objective(point: Array) -> tuple[float, Array]:
         table = point.reshape(-1, wanted.shape[1]).astype(np.float32)
         value, slopes = loss(
-            matrix @ (table[:-1] * steps) + table[-1] * bias_step + offsets, wanted, weights
+            matrix @ (table[:-1] * steps) + table[-1] * bias_step + fixed, wanted, weights
         )
         pulls = table[:-1] * penalty
         gradient = np.vstack([(matrix.T @ slopes) * steps + pulls, slopes.sum(axis=0) * bias_step])

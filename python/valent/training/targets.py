@@ -54,7 +54,8 @@ class Census:
         if None in kept:
             row = next(i for i, each in enumerate(labels) if each is None and has_text[i])
             raise InputError(
-                f"labels are missing, first in row {self._seen + row + 1}; label or remove those rows"
+                f"labels are missing, first in row {self._seen + row + 1}; label or remove "
+                "those rows"
             )
         for each, count in Counter(kept).items():
             self.multi_label |= len(each or ()) != 1
@@ -120,6 +121,6 @@ def row_weights(wanted: NDArray[Any], labels: Labels, class_weight: ClassWeight)
     else:
         raise InputError(f"class_weight is 'balanced', None or a mapping, not {class_weight!r}")
     if labels.thresholds:
-        return (1 + wanted * (weights - 1)).astype(np.float32)
+        return np.asarray(1 + wanted * (weights - 1), np.float32)
     each = wanted @ weights
     return np.repeat((each / each.mean()).astype(np.float32)[:, None], len(labels), axis=1)

@@ -203,7 +203,7 @@ class _Trainer:
         elif self.census.rows <= 20_000:  # spelling makes up for words that are seldom seen
             usual = usual._replace(char_ngrams=(3, 5))
         size = min(usual.n_features, 2 ** int(np.log2(2**23 / len(labels))))
-        return usual._replace(**{"n_features": size} | self.features)
+        return usual._replace(n_features=size)._replace(**self.features)
 
     def _describe(self, model: Model, rows: Rows) -> None:
         origin = self.teacher or self.start

@@ -47,7 +47,8 @@ class Validation:
                 max(each.support for each in self.trained.per_class.values()) / self.trained.rows
             )
             lines.append(
-                f"  {DEFAULT_MODEL} has other labels; the commonest class is {commonest:.1%} of the rows"
+                f"  {DEFAULT_MODEL} has other labels; the commonest class is {commonest:.1%} "
+                "of the rows"
             )
         elif len(self._results.labels) <= len(POLARITY):
             lines.append(_line(DEFAULT_MODEL, self.polarity[DEFAULT_MODEL]))
@@ -68,4 +69,7 @@ def _likeliest(probs: Any) -> Results:
 
 def _line(name: str, figures: Evaluation) -> str:
     low, high = figures.intervals["macro_f1"]
-    return f"  {name:12} accuracy {100 * figures.accuracy:5.1f}   macro-F1 {100 * figures.macro_f1:5.1f} ({100 * low:.1f}-{100 * high:.1f})"
+    return (
+        f"  {name:12} accuracy {100 * figures.accuracy:5.1f}   macro-F1 "
+        f"{100 * figures.macro_f1:5.1f} ({100 * low:.1f}-{100 * high:.1f})"
+    )

@@ -85,9 +85,8 @@ class Encoder:
         def mean(piece: _core.Texts, windows: Windows, outputs: Logits) -> Logits:
             totals = np.zeros((len(piece), outputs.shape[1]), np.float32)
             np.add.at(totals, windows.rows, outputs)
-            return totals / np.maximum(np.bincount(windows.rows, minlength=len(piece)), 1)[
-                :, None
-            ].astype(np.float32)
+            totals /= np.maximum(np.bincount(windows.rows, minlength=len(piece)), 1)[:, None]
+            return totals
 
         return finish(self.run_in_steps([as_texts(texts)], self.backend.step_tokens, None, mean))[0]
 

@@ -33,7 +33,7 @@ class NativeBackend:
         self.precision = {0: "fp32", shape.layers: "int8"}.get(int8_layers, "int8+fp32")
         self.batch_tokens = 1024 * threads
         work_per_token = shape.layers * shape.hidden**2 * (1 if self.precision == "int8" else 4)
-        self.step_tokens = max(self.batch_tokens, threads * 40_000_000_000 // work_per_token)
+        self.step_tokens = max(self.batch_tokens, threads * 10_000_000_000 // work_per_token)
 
     def start(self, sequences: Encoded) -> Callable[[], Logits]:
         logits = self._encoder.run(*sequences, self._threads, False)

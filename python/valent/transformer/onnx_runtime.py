@@ -72,7 +72,7 @@ class OnnxBackend:
         self._open_session = open_session
         self._feed = feed
         self.batch_tokens = min(512 * threads, 8192)
-        self.step_tokens = 16 * self.batch_tokens
+        self.step_tokens = 2 * self.batch_tokens
         self._session = open_session()
         _BACKENDS.add(self)
 
