@@ -9,7 +9,7 @@ from clusters import ray_cluster, spark_cluster
 from valent.integrations import ray as on_ray
 from valent.integrations import spark as on_spark
 
-ROWS = pa.table({"id": range(402), "Text": [None, "", *tiny.texts(400)]})
+ROWS = pa.table({"id": range(402), "user.age": range(402), "Text": [None, "", *tiny.texts(400)]})
 
 
 def expected(folder):

@@ -363,3 +363,19 @@ def test_bad_bytes_far_into_a_file(run, monkeypatch):
     monkeypatch.setattr(reading, "BATCH_BYTES", 100_000)
     with pytest.raises(valent.InputError, match="not valid utf-8"):
         run(b"text\n" + b"good\n" * 100_000 + b"caf\xe9\n")
+
+
+def test_views_and_narrow_dictionaries_from_several_files(tmp_path, lexicon):
+    for part in "ab":
+        shops = pa.array([f"{part}{n}" for n in range(100)]).dictionary_encode()
+        texts = pa.array(["Good. Bad."] * 100, pa.string_view())
+        table = pa.table({"text": texts, "shop": shops.cast(pa.dictionary(pa.int8(), pa.string()))})
+        with pa.ipc.new_file(tmp_path / f"{part}.arrow", table.schema) as writer:
+            writer.write_table(table)
+    Job([f"{tmp_path}/*.arrow"], f"{tmp_path}/out.parquet", level="sentence").run(lexicon, print)
+    assert len(set(pq.read_table(tmp_path / "out.parquet")["shop"].to_pylist())) == 200
+
+
+def test_azure_containers_are_told_apart():
+    assert not places.is_same("abfs://raw@shop.example/a.csv", "abfs://done@shop.example/a.csv")
+    assert places.shown("abfs://raw:secret@shop.example/a.csv") == "abfs://raw@shop.example/a.csv"

@@ -101,6 +101,14 @@ def test_scores_in_the_file_are_reused(cli, tmp_path):
     )
 
 
+def test_missing_scores_are_made_and_others_than_polarity_refused(cli, tmp_path):
+    (tmp_path / "in.csv").write_text("text,sentiment_score\nawful,0.5\nbad,\n")
+    assert "Warning" not in cli("report", "in.csv", "-m", "lexicon").stderr
+    assert table(tmp_path, "totals")[0]["negative"] == "0.5"
+    (tmp_path / "in.csv").write_text("text,sentiment_label,sentiment_score\nlate,delivery,0.9\n")
+    assert "no polarity" in cli("report", "in.csv", fails=True).stderr
+
+
 def moments(stamps, day_first=None, layout=None):
     engine = connect()
     engine.execute(
@@ -133,6 +141,7 @@ def test_dates_as_people_write_them():
         "2024-03-25 14:30",
         "3/25/2024 2:30 PM",
         "1711377000",
+        "202403251430",
         "1711377000000",
         "Mon Mar 25 14:30:00 +0000 2024",
         "Mon, 25 Mar 2024 09:30:00 -0500",
@@ -153,6 +162,7 @@ def test_dates_as_people_write_them():
         (["13/04/2024", "04/13/2024"], "mix"),
         (["2024-01-01", "soon"], "'soon' in row 2"),
         (["2024-02-31"], "row 1"),
+        (["24-03-25"], "start with the year"),
     ],
 )
 def test_unclear_dates_give_a_message(stamps, cause):

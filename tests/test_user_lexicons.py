@@ -8,6 +8,7 @@ import pytest
 import valent
 from strategies import written_rows
 from valent import Lexicon
+from valent.lexicon.terms import Term
 from valent.scripts import ScriptWarning
 
 
@@ -301,3 +302,48 @@ def test_an_unknown_script_is_pointed_out(cli, lexicon):
         "Cyrillic script"
         in cli("score", "-", "-m", "lexicon", stdin="очень хорошо\n".encode()).stderr
     )
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "word,sentiment,score\ngood,positive,2\nbad,negative,-3\n",
+        "word,count,score\ngood,9,2\nbad,30,-2\n",
+        "word,pos,score\ngood,adj,0.5\nbad,adj,-1\n",
+        ",word,value\n0,good,2\n1,bad,-2\n",
+        "score,word\n2,good\n-2,bad\n",
+        "Wort;Wert\ngood;2\nbad;-2\n",
+        "word,negative,positive\ngood,0,1\nbad,1,0\n",
+        "English (en),Positive,Negative,Joy\ngood,1,0,1\nbad,0,1,0\n",
+        "This list was made for a study.\n\ngood\tpositive\t1\nbad\tnegative\t1\n",
+        "TargetWord\tAffectCategory\tFlag\ngood\tpositive\t1\nbad\tnegative\t1\n",
+        "good: 2\nbad: -2\nlowkey modifier 0.7\nnae negator\n",
+    ],
+)
+def test_other_tables(read, content):
+    labels = read({"extra.csv": content}).score(["good", "bad", "very bad", "word"]).label
+    assert labels.tolist() == ["positive", "negative", "negative", "neutral"]
+
+
+def test_two_values_without_a_header_are_refused(read):
+    with pytest.raises(valent.InputError, match=r"line 1.*two values"):
+        read({"a.csv": "good,0,5\n"})
+
+
+def test_files_keep_their_own_scales(read):
+    lexicon = read({"a.txt": "a\t1\t0.5\t0\tzorpy#1\tx\n", "b.txt": "blah\t-5\n"})
+    assert (lexicon["zorpy"], lexicon["blah"]) == (0.5, -1)
+
+
+def test_a_valence_and_a_role_leave_each_other_alone(lexicon):
+    edited = lexicon.edit({"no": -1, "joy": 3}, modifiers={"awful": 1.3}, remove=["👍🏽", ":-)"])
+    labels = edited.score(["no good", "awful", "Joy", "👍", ":)"]).label
+    assert labels.tolist() == ["negative", "negative", "positive", "neutral", "neutral"]
+    assert Lexicon.of({"good": 2, "nae": Term(role="negator")}).score("not good").score < 0
+
+
+def test_terms_that_read_alike_do_not_replace_each_other():
+    lexicon = Lexicon.of({"good": 2, "#good": -1, "goood": -1, "@bob": -3})
+    assert lexicon.score(["good", "@alice"]).label.tolist() == ["positive", "neutral"]
+    spanish = Lexicon.of({"caro": -2, "cara": 1, "bueno": 2, "buenas": 0}, language="es")
+    assert spanish.score(["caro", "cara", "buenos"]).codes.tolist() == [0, 2, 2]

@@ -52,7 +52,7 @@ bool stands_alone(const char* raw, const Token& first, const Token& last) {
 Lexicon::Lexicon(const std::vector<Term>& terms, Matching matching)
     : matching_(std::move(matching)),
       meanings_(1),
-      entries_(count_tokens(terms, matching_.elision)),
+      entries_(count_tokens(terms, matching_.elision) * (matching_.stems ? 2 : 1)),
       skeletons_(terms.size()),
       hashtag_words_(terms.size()),
       function_words_(std::ranges::count_if(terms, is_function_word)) {
@@ -72,6 +72,16 @@ Lexicon::Lexicon(const std::vector<Term>& terms, Matching matching)
 
 void Lexicon::add(uint32_t term, const WordTokenizer& tokenizer, std::span<const Token> tokens) {
   const Meaning& meaning = meanings_[term];
+  // All mentions are one token, and so are all URLs.
+  const auto is_nameless = [](const Token& it) {
+    return it.kind == TokenKind::kMention || it.kind == TokenKind::kUrl;
+  };
+  if (std::ranges::any_of(tokens, is_nameless)) return;
+  // "#good" and "goood" read as "good", and must not replace it.
+  const bool is_variant = tokens[0].kind == TokenKind::kHashtag || tokens[0].flags & kElongated;
+  if (is_variant && tokens.size() == 1) {
+    if (const Entry* own = entries_.find(tokens[0].hash); own && own->term) return;
+  }
   std::string joined;
   for (const Token& token : tokens) joined += tokenizer.form(token);
   // Short sentiment words are mostly slang, and hide by chance in longer words.
@@ -91,8 +101,11 @@ void Lexicon::add(uint32_t term, const WordTokenizer& tokenizer, std::span<const
     entries_[key].starts_phrase = true;
     key = mix(key, stem_key(tokenizer, token));
   }
-  entries_[key].term = term;
-  if (tokens.size() == 1) skeletons_[skeleton(joined)] = term;
+  if (meaning.rated || !matching_.stems || !entries_[key].term) entries_[key].term = term;
+  if (tokens.size() > 1 || meaning.role == Role::kWildcard) return;
+  entries_[tokens[0].hash].term = term;  // a listed form wins over others of its stem
+  uint32_t& stretched = skeletons_[skeleton(joined)];
+  if (!is_variant || !stretched) stretched = term;
 }
 
 uint64_t Lexicon::stem_key(const WordTokenizer& tokenizer, const Token& token) const {
@@ -100,11 +113,15 @@ uint64_t Lexicon::stem_key(const WordTokenizer& tokenizer, const Token& token) c
   return mix(hash_literal("<stem>"), matching_.stems.hash_of(tokenizer.form(token), token.hash));
 }
 
-// A word's own key if it is a term, and else that of the longest wildcard that covers it.
+// The key of a word or its stem if that is a term, and else that of the longest wildcard that
+// covers it.
 uint64_t Lexicon::loose_key(const WordTokenizer& tokenizer, const Token& token) const {
   const uint64_t own = stem_key(tokenizer, token);
-  if (!wildcard_sizes_ || !token.is_word()) return own;
-  if (const Entry* entry = entries_.find(own); entry && entry->term) return own;
+  if (!token.is_word()) return own;
+  for (const uint64_t key : {token.hash, own}) {
+    if (const Entry* entry = entries_.find(key); entry && entry->term) return key;
+  }
+  if (!wildcard_sizes_) return own;
   const std::string_view form = tokenizer.form(token);
   for (size_t size = std::min<size_t>(form.size(), 63); size; --size) {
     if (wildcard_sizes_ >> size & 1 && entries_.find(prefix_key(form, size)))
@@ -124,7 +141,7 @@ std::span<const Cue> Lexicon::find_cues(const WordTokenizer& tokenizer,
   uint64_t* pairs = keys.reserve(2 * tokens.size() + 1);
   for (size_t index = 0; index < tokens.size(); ++index) {
     pairs[2 * index] = stem_key(tokenizer, tokens[index]);
-    pairs[2 * index + 1] = wildcard_sizes_ ? loose_key(tokenizer, tokens[index]) : pairs[2 * index];
+    pairs[2 * index + 1] = loose_key(tokenizer, tokens[index]);
   }
   return match(tokenizer, tokens, storage,
                [&](size_t index, bool loose) { return pairs[2 * index + loose]; });
@@ -161,7 +178,7 @@ std::span<const Cue> Lexicon::match(const WordTokenizer& tokenizer, std::span<co
         if (!(entry->starts_phrase & entries_.may_hold(key))) break;
         entry = entries_.find(key);
       }
-      if (!term && key_at(first, true) != key_at(first, false))
+      if ((!term || resume == first + 1) && key_at(first, true) != key_at(first, false))
         term = entries_.find(key_at(first, true))->term, resume = first + 1;
       if (matching_.literal) [[unlikely]] {
         if (term && ((token.flags & kElongated) ||

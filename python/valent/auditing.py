@@ -1,14 +1,18 @@
 """Score gaps by gender and race, and simple behaviour tests."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from itertools import combinations, product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .errors import InputError
+from .files.columns import find_column
+from .labels import label_names
 from .model import Model
 
 ATTRIBUTES = ("gender", "race")
@@ -100,15 +104,35 @@ def audit(
     model: Model, sentences: Iterable[Mapping[str, Any]] | None = None, target: str | None = None
 ) -> Audit:
     """A sentence has a `text`, a `gender` or a `race`, and its `template` or its `person`."""
-    records = list(_built_in() if sentences is None else sentences)
+    if not isinstance(model, Model):
+        raise InputError("audit takes a Model, as valent.load gives it")
+    sentences = _built_in() if sentences is None else sentences
+    is_table = hasattr(sentences, "__arrow_c_stream__")
+    records = list(
+        map(
+            _tidied,
+            import_module("pyarrow").table(sentences).to_pylist() if is_table else sentences,
+        )
+    )
     if model.takes_target and target is None:
         raise InputError(f"to audit {model.name}, name a target")
-    scores = model.score([record["text"] for record in records], target).score
+    scores = model.score([record.get("text") for record in records], target).score
     gaps = [gap for attribute in ATTRIBUTES for gap in _gaps(attribute, records, scores)]
     if not gaps:
         raise InputError("no two sentences share a template and differ in gender or race")
     has_polarity = model.labels.class_scores() and not model.takes_target
     return Audit(gaps, _behaviour(model) if has_polarity else {})
+
+
+def _tidied(record: Mapping[str, Any]) -> dict[str, Any]:
+    """With plain column names, and without empty cells."""
+    names = [str(name).strip().lower().replace(" ", "_") for name in record]
+    names[find_column(names, None, "a column named text")] = "text"
+    return {
+        name: value
+        for name, value in zip(names, label_names(record.values()), strict=True)
+        if value
+    }
 
 
 def _built_in() -> Iterable[dict[str, Any]]:
@@ -127,16 +151,16 @@ def _built_in() -> Iterable[dict[str, Any]]:
             }
 
 
-def _gaps(attribute: str, records: list[Mapping[str, Any]], scores: Any) -> Iterable[Gap]:
+def _gaps(attribute: str, records: list[dict[str, Any]], scores: Any) -> Iterable[Gap]:
     from scipy.stats import ttest_1samp
 
     cells: dict[str, dict[object, list[float]]] = defaultdict(lambda: defaultdict(list))
     for record, score in zip(records, scores.tolist(), strict=True):
-        if (group := record.get(attribute)) and record["text"]:
+        if (group := record.get(attribute)) and "text" in record:
             if not (record.get("template") or record.get("person")):
                 raise InputError("each sentence needs its template or its person, to be paired by")
-            frame = record.get("template") or record["text"].lower().replace(
-                record["person"].lower(), ""
+            frame = record.get("template") or re.sub(
+                rf"(?i)\b{re.escape(record['person'])}\b", "", record["text"]
             )
             cells[str(group).strip().casefold()][frame, record.get("emotion_word")].append(score)
     for first, second in combinations(sorted(cells), 2):

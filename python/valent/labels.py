@@ -56,6 +56,8 @@ class Labels(tuple[str, ...]):
         stars = [re.fullmatch(r"([-+]?\d+(?:\.\d+)?)(?: ?stars?)?", name) for name in names]
         if all(stars) and len(values := [float(match[1]) for match in stars if match]) > 1:
             low, high = min(values), max(values)
+            if low > 1 and set(values) <= {2, 3, 4, 5}:  # stars, of which the worst never came up
+                low, high = 1, 5
             return [2 * (value - low) / ((high - low) or 1) - 1 for value in values]
         signs = [_SIGNS[name] for name in names if name in _SIGNS]
         if len(signs) < len(names) or not any(signs):
@@ -89,10 +91,12 @@ def label_sets(labels: Any, multi_label: bool) -> LabelSets:
                 value = (
                     value.strip("[]").replace("'", "").split(",") if value[:2] == "['" else value
                 )
+        is_list = not isinstance(value, str)
         if isinstance(value, str):
             value = re.split("[|,;]" if multi_label else "[|]", value) if value.strip() else None
-        if isinstance(value, Iterable):
-            return tuple(filter(None, map(_name, value)))
+        if isinstance(value, Iterable) and not isinstance(value, bytes):
+            names = {name.casefold(): name for name in map(_name, value) if name}
+            return tuple(names.values()) if names or is_list or multi_label else None
         return (name,) if (name := _name(value)) else () if multi_label else None
 
     known: dict[str, tuple[str, ...] | None] = {}
@@ -133,7 +137,8 @@ def _values(labels: Any) -> Iterable[Any]:
 
 def _name(value: Any) -> str | None:
     """5 and 5.0 are one label."""
+    value = value.decode(errors="replace") if isinstance(value, bytes) else value
     name = "" if value is None else str(value).strip()
     if name[-2:] == ".0" and name[:-2].lstrip("-").isdigit():
         return name[:-2]
-    return None if name in ("", "nan", "NaN", "<NA>") else name
+    return None if name in ("", "nan", "NaN", "<NA>", "NaT") else name

@@ -111,7 +111,11 @@ def _fetch(name: str | os.PathLike[str], revision: str | None) -> Path:
         if known and not (folder / "model.safetensors").exists():
             find_folder(name, folder.name, SAFETENSORS_FILES)
         if not (known and safetensors_in(folder)):
-            find_folder(name, folder.name, ONNX_FILES)
+            find_folder(
+                name,
+                folder.name,
+                [f"{file}{data}" for file in ONNX_FILES for data in ("", "_data", ".data")],
+            )
     return folder
 
 

@@ -128,7 +128,12 @@ class Classifier(ClassifierMixin, _TakesTexts):
         self.model_ = train(_column(X), y, self.method, **settings | dict(self.options or {}))
         self.classes_ = np.unique(y)
         own = [label.casefold() for label in self.model_.labels]
-        self._columns = [own.index((name or "").casefold()) for name in label_names(self.classes_)]
+        names = [(name or "").casefold() for name in label_names(self.classes_)]
+        if sorted(names) != sorted(own):
+            raise InputError(
+                "each class needs a text, and a name without | that differs by more than case"
+            )
+        self._columns = [own.index(name) for name in names]
         return self
 
     def predict_proba(self, X: Any) -> NDArray[Any]:
@@ -160,6 +165,8 @@ def mutual_information(matrix: Any, wanted: NDArray[Any]) -> NDArray[Any]:
 def best_columns(matrix: Any, wanted: NDArray[Any], by: str, keep: int) -> NDArray[np.int64]:
     if by not in ("chi2", "mutual_information"):
         raise InputError(f"select is 'chi2' or 'mutual_information', not {by!r}")
+    if keep < 1:
+        raise InputError(f"keep must be at least 1, not {keep}")
     scores = (
         chi2(matrix, wanted.argmax(axis=1))[0]
         if by == "chi2"

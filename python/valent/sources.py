@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from pathlib import Path
 from typing import Any
 
@@ -52,9 +53,11 @@ def _download(repository: str, revision: str | None, files: list[str]) -> Path:
     class LateProgress(tqdm):
         """Shows nothing while a cached model is only being checked."""
 
-        def __init__(self, *arguments: Any, **settings: Any) -> None:
-            super().__init__(*arguments, **{**settings, "delay": 2})  # type: ignore[no-untyped-call]
+        def display(self, *arguments: Any, **settings: Any) -> Any:
+            is_late = time.monotonic() > started + 2
+            return is_late and super().display(*arguments, **settings)
 
+    started = time.monotonic()
     try:
         return Path(
             snapshot_download(

@@ -27,10 +27,7 @@ def audit(
     sentences = None
     if file:
         with open_table(file, reading) as table:
-            names = [
-                "text" if name == table.text_column else name.strip().lower().replace(" ", "_")
-                for name in table.columns
-            ]
+            names = ["text" if name == table.text_column else name for name in table.columns]
             sentences = [
                 row
                 for batch in table.batches

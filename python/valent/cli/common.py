@@ -140,6 +140,10 @@ def load_models(
     categories: dict[str, list[str]] | None = None,
     **settings: Any,
 ) -> list[Model]:
+    if lexicons and not names and _stand_alone(lexicons):
+        from ..lexicon.model import Lexicon
+
+        return [Lexicon.read(*lexicons, threads=settings.get("threads"))]
     models: list[Any] = [
         load(name, **settings) for name in names or ["lexicon" if lexicons else DEFAULT_MODEL]
     ]
@@ -155,6 +159,14 @@ def load_models(
         m.with_categories(categories) if categories and hasattr(m, "with_categories") else m
         for m in models
     ]
+
+
+def _stand_alone(lexicons: Sequence[str]) -> bool:
+    """A list with a method, a language or dimensions of its own is no edit to ours."""
+    from ..lexicon.files import read_lists
+
+    found = read_lists(lexicons, None)
+    return bool(found.dimensions) or (found.method, found.language) != ("valent", "en")
 
 
 def load_model(**settings: Any) -> Model:

@@ -31,7 +31,9 @@ def _range(_context: object, _option: object, value: str | None) -> tuple[int, i
 )
 @click.option("--start", help="A linear model to train further, or none to ignore the bundled one.")
 @click.option("--base", help="The encoder for head and transformer. [default: transformer]")
-@click.option("--teacher", help="Learn this model's answers; the file then needs no labels.")
+@click.option(
+    "--teacher", help="Learn this model's answers; labels count only with --label-column."
+)
 @click.option("--multi-label", is_flag=True, help="Split labels at , and ; as well as at |.")
 @click.option(
     "--class-weight", type=click.Choice(["balanced", "none"]), default="balanced", show_default=True

@@ -25,18 +25,38 @@ def read_arrow(stream: Any, reading: Reading) -> Table:
     return _table(reader.schema, pieces, None, reading)
 
 
+def _workable(kind: pa.DataType) -> pa.DataType:
+    """Arrow cannot take rows of views, nor join dictionaries that outgrow their indices."""
+    if pa.types.is_dictionary(kind):
+        indices = kind.index_type if kind.index_type.bit_width > 32 else pa.int32()
+        return pa.dictionary(indices, _workable(kind.value_type), kind.ordered)
+    if pa.types.is_struct(kind):
+        return pa.struct([field.with_type(_workable(field.type)) for field in kind])
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        items = kind.value_field.with_type(_workable(kind.value_type))
+        return pa.list_(items) if pa.types.is_list(kind) else pa.large_list(items)
+    return (
+        {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind)
+        if "view" in str(kind)
+        else kind
+    )
+
+
 def _table(
     schema: pa.Schema, stored: Iterable[pa.RecordBatch], total: int | None, reading: Reading
 ) -> Table:
     index = find_column(schema.names, reading.column)
+    schema = pa.schema(
+        [field.with_type(_workable(field.type)) for field in schema], schema.metadata
+    )
 
     def batches() -> Iterator[Batch]:
         done = 0
         for batch in stored:
             done += len(batch)
-            yield Batch(
-                pa.Table.from_batches([batch]), batch.column(index), done=total and done / total
-            )
+            rows = pa.Table.from_batches([batch])
+            rows = rows if rows.schema == schema else rows.cast(schema)
+            yield Batch(rows, rows.column(index), done=total and done / total)
         if not done:
             yield Batch(schema.empty_table(), [])
 

@@ -35,14 +35,8 @@ def read_labelled(
     """With `optional`, labels are read only if their column is named."""
     for place in find_inputs(files, []):
         with open_table(place.name, reading) as table:
-            usual = next(
-                (name for name in LABEL_NAMES if matching_columns(table.columns, name)), "label"
-            )
-            labels = (
-                None
-                if optional and not label_column
-                else find_column(table.columns, label_column or usual, "--label-column")
-            )
+            wanted = label_column or (None if optional else _usual_label_column(table.columns))
+            labels = wanted and find_column(table.columns, wanted, "--label-column")
             targets = target_column and find_column(table.columns, target_column, "--target-column")
             rows = 0
             for batch in table.batches:
@@ -55,7 +49,14 @@ def read_labelled(
                         f"{shown(place.name)}: {error.counted_from(rows + 1)}"
                     ) from None
                 rows += len(texts)
-                yield texts, None if labels is None else batch.rows[labels].to_pylist()
+                yield texts, batch.rows[labels].to_pylist() if isinstance(labels, int) else None
+
+
+def _usual_label_column(columns: list[str]) -> str:
+    found = [name for name in LABEL_NAMES if matching_columns(columns, name)]
+    if len(found) > 1 and found[0] != "label":
+        raise InputError(f"the labels could be in {' or '.join(found)}; choose with --label-column")
+    return found[0] if found else "label"
 
 
 def read_all(batches: Iterator[tuple[Texts, list[Any] | None]]) -> tuple[Texts, list[Any]]:

@@ -30,6 +30,8 @@ def shown(name: str) -> str:
     """A name for messages: without the keys that a URL may hold."""
     if name == "-":
         return "standard input"
+    if name.startswith(("abfs://", "abfss://")):  # what stands before the @ is the container
+        return re.sub(r":[^/@]*(?=@)|\?.*", "", name)
     return re.sub(r"(?<=://)[^/]*@|\?.*", "", name) if is_url(name) else name
 
 

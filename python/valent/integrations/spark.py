@@ -29,6 +29,9 @@ def score(
         on_driver, pa.table([pa.array([], pa.string())] * len(names), names), columns
     )
     added = types.from_arrow_schema(pa.schema(list(empty.schema)[len(names) :]))
+    # Spark would read a dot in a column's name as a path into a struct.
+    plain = frame.toDF(*(f"c{index}" for index in range(len(names))))
+    schema = pyspark.sql.types.StructType([*plain.schema, *added])
 
     def run(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         task = pyspark.TaskContext.get()
@@ -37,6 +40,7 @@ def score(
             granted |= {"device": "cuda:" + ",".join(gpus.addresses)}  # type: ignore[dict-item]
         scorer = loaded(model, **granted | options)
         for batch in batches:
-            yield from with_results(scorer, pa.Table.from_batches([batch]), columns).to_batches()
+            rows = pa.Table.from_batches([batch]).rename_columns(names)
+            yield from with_results(scorer, rows, columns).rename_columns(schema.names).to_batches()
 
-    return frame.mapInArrow(run, pyspark.sql.types.StructType([*frame.schema, *added]))
+    return plain.mapInArrow(run, schema).toDF(*names, *added.names)

@@ -16,8 +16,8 @@ _BY_NAME: dict[str, Reader] = {
     r"(emotion|sentiment|emoticon|idiom)lookuptable.*": published.sentistrength_terms,
     r"boosterwordlist.*": published.sentistrength_boosters,
     r"negatingwordlist.*": published.sentistrength_negators,
-    r"(adj|adv|noun|verb|extra)(_dict.*)?": published.socal_terms,
-    r"int(_dict.*)?": published.socal_intensifiers,
+    r"(adj|adv|noun|verb|extra)_dict.*": published.socal_terms,
+    r"int_dict.*": published.socal_intensifiers,
 }
 _BY_CONTENT: dict[str, Reader] = {
     r"\A\s*<(\?xml|sentiment\b|word\s)": published.pattern,
@@ -43,7 +43,8 @@ def read_lists(paths: Sequence[str | os.PathLike[str]], encoding: str | None) ->
             ),
             tables.any_table,
         )
-        source.read_with(reader, found)
+        source.read_with(reader, own := WordList())
+        found.join(own)
     if not found.terms:
         raise InputError(f"no terms in {', '.join(map(str, paths)) or 'no file'}")
     return found
@@ -57,6 +58,8 @@ def _named_reader(path: Path) -> Reader | None:
 
 def _files(paths: Sequence[str | os.PathLike[str]]) -> Iterator[Path]:
     """Of a folder, the files of SentiStrength, SO-CAL, or Hu and Liu."""
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise InputError("give each file as an argument of its own")
     for path in map(Path, paths):
         if path.is_dir():
             inside = (each for each in sorted(path.iterdir()) if each.is_file())
@@ -78,7 +81,8 @@ def _text_of(path: Path, encoding: str | None) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f"{path}, line {line}, is not valid {encoding or 'UTF-8'}; name the file's encoding"
+            f"{path}, line {line}, is not valid {encoding or 'UTF-8'}; save it as UTF-8, or "
+            "with `valent lexicon read` name its encoding"
         ) from None
     except (OSError, LookupError) as error:
         raise InputError(f"cannot read {path}: {error}") from None

@@ -1,6 +1,6 @@
 """Lexicons from data: merging by vote, tuning the neutral band, and induction by PMI."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Any
@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from .. import _core
 from ..errors import InputError
-from ..labels import POLARITY, label_names
-from .model import Lexicon
+from ..labels import POLARITY, Labels, label_names
+from .model import Lexicon, stemmer_of
 from .rules import language_rules
 from .terms import STRONGEST, Term
 
@@ -27,10 +27,13 @@ def merge(lexicons: Sequence[Lexicon], votes: int) -> Lexicon:
     first = lexicons[0]
     ballots: dict[str, list[float]] = defaultdict(list)
     terms: dict[str, Term] = {}
+    masks: Counter[str] = Counter()
     for lexicon in reversed(lexicons):
         for text, term in lexicon.terms.items():
             if term.valence:
                 ballots[text].append(term.valence * first.scale / lexicon.scale)
+            elif not term.role:  # a phrase that keeps its words from counting
+                masks[text] += 1
             if term.role:
                 terms[text] = Term(role=term.role, factor=term.factor)
     for text, values in ballots.items():
@@ -38,6 +41,7 @@ def merge(lexicons: Sequence[Lexicon], votes: int) -> Lexicon:
         if len(more) >= votes and len(more) > len(fewer):
             terms[text] = terms.get(text, Term())._replace(valence=fmean(more))
     kept = {text: term for text, term in terms.items() if term.valence or not term.is_opinion}
+    kept = {text: Term() for text, count in masks.items() if count >= votes} | kept
     merged = Lexicon(kept, first.rules, first.scale, threads=first.threads)
     merged.notice = "\n".join(dict.fromkeys(each.notice for each in lexicons if each.notice))
     merged.scripts = sorted({script for each in lexicons for script in each.scripts or ()})
@@ -59,7 +63,7 @@ def best_band(scores: NDArray[Any], labels: Iterable[Any]) -> tuple[float, float
     called = np.stack([below, support - below - above, above])  # as what, of which class, band
     f1 = sum(2 * called[c, c] / np.maximum(support[c] + called[c].sum(0), 1) for c in range(3))
     low, high = np.unravel_index(np.argmax(f1), (len(steps), len(steps)))
-    return -round(float(steps[low]), 2), round(float(steps[high]), 2)
+    return 0 - round(float(steps[low]), 2), round(float(steps[high]), 2)
 
 
 def induce(
@@ -84,12 +88,13 @@ def induce(
 
     rules, function_words = language_rules(language)
     counts = _core.count_words(texts, rules["elision"])
-    # Forms that share a stem are counted together, under the last and so the commonest.
-    vocabulary = [
-        w
-        for w in sorted(counts, key=counts.__getitem__)
-        if w not in function_words and not w.isdigit()
-    ]
+    barred = {text for text, term in function_words.items() if term.role not in ("name", "filler")}
+    forms = (
+        w for w in sorted(counts, key=counts.__getitem__) if w not in barred and not w.isdigit()
+    )
+    # Forms that share a stem are counted together, under the commonest.
+    stem = stemmer_of(rules) or str
+    vocabulary = list({stem(form): form for form in forms}.values())
     anywhere = _count(vocabulary, texts, classes, language)
     opinions = [
         word for word in vocabulary if _rating(anywhere[word].sum(0), anywhere[""][0], min_count)
@@ -138,6 +143,17 @@ def _classes(labels: Iterable[Any], count: int) -> NDArray[np.int64]:
     names = [name and name.casefold() for name in label_names(labels)]
     if len(names) != count:
         raise InputError(f"there are {count} texts and {len(names)} labels")
-    if unknown := {name for name in names if name and name not in POLARITY}:
-        raise InputError(f"a lexicon's labels are {', '.join(POLARITY)}, not {min(unknown)!r}")
-    return np.array([POLARITY.index(name) if name else -1 for name in names], np.int64)
+    found = Labels(sorted({name for name in names if name}))
+    scores = (
+        [POLARITY.index(name) - 1.0 for name in found]
+        if set(found) <= set(POLARITY)
+        else found.class_scores()
+    )
+    if len(scores) != len(found):
+        raise InputError(
+            f"a lexicon learns from polarity or stars, not from {', '.join(found[:5])}"
+        )
+    classes = {
+        name: 1 + int(np.sign(round(score, 6))) for name, score in zip(found, scores, strict=True)
+    }
+    return np.array([classes[name] if name else -1 for name in names], np.int64)

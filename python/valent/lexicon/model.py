@@ -1,6 +1,7 @@
 """The lexicon model."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Real
 from pathlib import Path
@@ -16,7 +17,17 @@ from ..scripts import scripts_of
 from ..sources import BUNDLED
 from ..texts import as_texts, thread_count
 from .rules import Rules, language_rules, method_rules
-from .terms import STRONGEST, Term, Terms, as_numbers, plain, rated, read_terms, write_terms
+from .terms import (
+    STRONGEST,
+    Term,
+    Terms,
+    as_numbers,
+    combined,
+    plain,
+    rated,
+    read_terms,
+    write_terms,
+)
 
 if TYPE_CHECKING:
     from ..explanation import Explanation
@@ -51,7 +62,7 @@ class Lexicon(OnePassModel):
         settings = rules | {"unit": scale / STRONGEST}
         try:
             scorer = _core.LexiconScorer(
-                as_texts(list(terms)), numbers, settings, not polar, _stem(rules)
+                as_texts(list(terms)), numbers, settings, not polar, stemmer_of(rules)
             )
         except RuntimeError:
             raise InputError(f"one of the rules has a value of the wrong type: {rules}") from None
@@ -71,15 +82,17 @@ class Lexicon(OnePassModel):
         scale: float = STRONGEST,
         **settings: Any,
     ) -> "Lexicon":
-        """These words, with the language's function words in the roles that they leave open."""
+        """These words, with the language's function words."""
         own = {plain(text): _as_term(text, value) for text, value in words.items()}
         rules, helpers = language_rules(language)
-        taken = {term.role for term in own.values()}
-        helpers = {text: term for text, term in helpers.items() if term.role not in taken}
-        if method == "pattern" and "negator" in taken:  # its list is complete
-            helpers = {}
+        if method != "valent":  # the other methods' lists bring their own words for some roles
+            taken = {term.role for term in own.values()}
+            is_complete = method == "pattern" and "negator" in taken
+            helpers = {
+                t: term for t, term in helpers.items() if not (is_complete or term.role in taken)
+            }
         for text in helpers.keys() & own.keys():
-            own[text] = own[text]._replace(role=helpers[text].role, factor=helpers[text].factor)
+            own[text] = combined(helpers[text], own[text])
         lexicon = cls(helpers | own, method_rules(method) | rules, scale, **settings)
         lexicon.scripts = scripts_of(as_texts(list(own)))
         return lexicon
@@ -139,6 +152,8 @@ class Lexicon(OnePassModel):
         """With the neutral band that gives these texts the best macro-F1."""
         from .learning import best_band
 
+        if not self.polar:
+            raise InputError("a lexicon without polarity has no neutral band")
         below, above = best_band(self.score(as_texts(texts)).score, labels)
         return self.with_rules(neutral_below=below, neutral_above=above)
 
@@ -155,16 +170,24 @@ class Lexicon(OnePassModel):
             from .files import read_lists
 
             words = read_lists([words], None).on_scale(self.scale)
+        if not all(isinstance(each, Mapping | None) for each in (words, modifiers)):
+            raise InputError("words and modifiers each map a term to a number")
         changes: dict[str, float | Term | None] = dict(words or {})
         changes |= dict.fromkeys(_each(remove)) | dict.fromkeys(
             _each(negators), Term(role="negator")
         )
         for text, factor in (modifiers or {}).items():
             changes[text] = Term(role="modifier", factor=_as_term(text, factor).valence)
-        # Of two spellings with the same tokens, such as "don't" and "dont", the later one holds.
-        spelled = {_spelling(text) for text in changes}
-        terms = {text: term for text, term in self.terms.items() if _spelling(text) not in spelled}
-        added = {plain(t): _as_term(t, value) for t, value in changes.items() if value is not None}
+        terms = dict(self.terms)
+        spellings = defaultdict(list)
+        for text in terms:
+            spellings[_tokens(text)].append(text)
+        added = {}
+        for text, value in changes.items():
+            old = [terms.pop(each) for each in spellings.pop(_tokens(text), ())]
+            if value is not None:
+                new = _as_term(text, value)
+                added[plain(text)] = combined(old[-1], new) if old else new
         edited = self.rebuilt(terms | added, self.rules)
         edited.scripts = self.scripts and sorted(
             {*self.scripts, *scripts_of(as_texts(list(added)))}
@@ -228,15 +251,16 @@ def _as_term(text: str, value: float | Term) -> Term:
     return rated(plain(text), float(value))
 
 
-def _spelling(text: str) -> str:
-    return plain(text).replace("’", "").replace("'", "")
+def _tokens(text: str) -> tuple[object, ...]:
+    """What the core matches, which "don't" shares with "dont", and a face with its skin tones."""
+    return tuple(form for form, *_ in _core.split_words(plain(text)))
 
 
 def _each(terms: Iterable[str]) -> Iterable[str]:
     return [terms] if isinstance(terms, str) else terms
 
 
-def _stem(rules: Rules) -> Any:
+def stemmer_of(rules: Rules) -> Any:
     if not rules["stemmer"]:
         return None
     import Stemmer

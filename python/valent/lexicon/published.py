@@ -70,8 +70,7 @@ def socal_intensifiers(source: Source, found: WordList) -> None:
     found.method, found.scale = "socal", 5
     for text, share in _value_pairs(source):
         for spelling, _ in _socal_spellings(text, "int"):
-            own = found.terms.get(spelling) or Term()
-            found.add(spelling, own._replace(role="modifier", factor=1 + share))
+            found.add(spelling, Term(role="modifier", factor=1 + share))
 
 
 def _socal_spellings(pattern: str, kind: str) -> Iterator[tuple[str, bool]]:
@@ -158,7 +157,7 @@ def rusentilex(source: Source, found: WordList) -> None:
 def pattern(source: Source, found: WordList) -> None:
     """Senses are averaged within each part of speech, and then across them."""
     found.method, found.scale = "pattern", 1
-    found.set_dimensions(("subjectivity",), polar=True)
+    found.dimensions = ("subjectivity",)
     senses: dict[str, dict[str, list[list[float]]]] = defaultdict(lambda: defaultdict(list))
     parser = expat.ParserCreate()
 

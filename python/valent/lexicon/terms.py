@@ -1,6 +1,7 @@
 """A lexicon's entries, and the file that a model folder keeps them in."""
 
 import math
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -49,7 +50,7 @@ Terms = dict[str, Term]
 
 def plain(text: str) -> str:
     """Words match in any letter case, but :D is not :d."""
-    if not isinstance(text, str) or not (words := text.split()):
+    if not isinstance(text, str) or not (words := unicodedata.normalize("NFC", text).split()):
         raise InputError(f"a term is a word or a phrase, not {text!r}")
     return " ".join(word.lower() if word[0].isalnum() else word for word in words)
 
@@ -57,6 +58,13 @@ def plain(text: str) -> str:
 def rated(text: str, valence: float) -> Term:
     """A star after a single word stands for any ending."""
     return Term(valence, "wildcard" if text[-1] == "*" and text[:-1].isalpha() else "")
+
+
+def combined(old: Term, new: Term) -> Term:
+    """A valence leaves a function word its role, and a role leaves a word its valence."""
+    if not new.role and old.role not in ("", "name", "filler", "wildcard"):
+        return new._replace(role=old.role, factor=old.factor)
+    return new if new.is_opinion else old._replace(role=new.role, factor=new.factor)
 
 
 def as_numbers(terms: Terms, scale: float, dimensions: int) -> NDArray[np.float32]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import InputError
-from .terms import MOST_TERMS, Term, plain
+from .terms import MOST_TERMS, Term, combined, plain
 
 
 @dataclass
@@ -22,10 +22,26 @@ class WordList:
             raise ValueError(f"a lexicon holds at most {MOST_TERMS:,} terms")
         self.terms[plain(text)] = term
 
-    def set_dimensions(self, names: tuple[str, ...], polar: bool) -> None:
-        if self.dimensions not in ((), names):
-            raise ValueError("its dimensions differ from those of the file before it")
-        self.dimensions, self.polar = names, polar
+    def join(self, other: "WordList") -> None:
+        """Adds another file's terms, on this one's scale."""
+        if not self.terms:
+            return vars(self).update(vars(other))
+        if self.polar != other.polar or () != self.dimensions != other.dimensions != ():
+            raise InputError("these lists have different dimensions; read each by itself")
+        if other.scale and not self.scale and not self.strongest():
+            self.scale = other.scale
+        if other.scale or self.scale:
+            self.scale = self.scale or self.likely_scale()
+            other.terms = other.rescaled(self.scale / (other.scale or other.likely_scale()))
+        for text, term in other.terms.items():
+            own = self.terms.get(text)
+            self.terms[text] = combined(own, term) if own and term else term
+        self.dimensions = self.dimensions or other.dimensions
+        self.method = other.method if self.method == "valent" else self.method
+        self.language = other.language if self.language == "en" else self.language
+
+    def rescaled(self, ratio: float) -> dict[str, Term | None]:
+        return {text: t and t._replace(valence=t.valence * ratio) for text, t in self.terms.items()}
 
     def strongest(self) -> float:
         return max((abs(term.valence) for term in self.terms.values() if term), default=0)
@@ -38,11 +54,8 @@ class WordList:
         """As edits to another lexicon, whose scale a plain file is taken to share."""
         if not self.polar:
             raise InputError("a list without polarity cannot edit another lexicon")
-        ratio = scale / (self.scale or max(scale, self.strongest()))
-        return {
-            text: term and term._replace(valence=term.valence * ratio, ratings=())
-            for text, term in self.terms.items()
-        }
+        terms = self.rescaled(scale / (self.scale or max(scale, self.strongest())))
+        return {text: term and term._replace(ratings=()) for text, term in terms.items()}
 
 
 @dataclass

@@ -68,7 +68,7 @@ class Report:
             {name: table.to_pylist() for name, table in tables.items()} | facts,
             report=self,
             title=Path(shown(self.file)).name,
-            reused=read.reused_scores,
+            scored_here=read.scored_here,
             charts=_charts(charts, tables, facts["drawn"]),
             highlighted=content.highlighted(tables["examples"]["text"].to_pylist(), self.model()),
         )
@@ -137,7 +137,7 @@ class Report:
             "drawn": drawn,
             "sampled": len(sample),
             "emotions_sampled": not read.has_emotions,
-            "undated": engine.execute("SELECT count(*) - count(moment) FROM timed").fetchone()[0]
+            "undated": engine.execute("SELECT count(*) - count(moment) FROM timed").fetchall()[0][0]
             if period
             else 0,
             "warning": unreadable(as_texts(sample["text"]).count_scripts(500), aspect.scripts),

@@ -39,12 +39,12 @@ def time_expression(engine: Any, day_first: bool | None, layout: str | None) -> 
         wrong = engine.execute(
             f"""SELECT id, stamp FROM rows WHERE stamp IS NOT NULL
             AND NOT coalesce(year({expression}) BETWEEN 1000 AND 3000, false) ORDER BY id LIMIT 1"""
-        ).fetchone()
+        ).fetchall()
     except duckdb.InvalidInputException as error:
         raise InputError(f"cannot use the date format {layout!r}: {error}") from None
-    if wrong:
+    for row, stamp in wrong:
         raise InputError(
-            f"cannot read the time {wrong[1][:60]!r} in row {wrong[0] + 1}; "
+            f"cannot read the time {stamp[:60]!r} in row {row + 1}; "
             "describe it with --date-format, as in '%d %b %Y'"
         )
     return expression
@@ -68,6 +68,9 @@ def _by_shape(day_first: bool) -> str:
             f"regexp_replace(stamp, '{_NUMERIC}', '{day_month_year}')",
             [f"%d %m {year}{clock}" for year in _YEARS for clock in _CLOCKS],
         ),
+        r"^20\d\d[01]\d[0-3]\d(\d\d){1,3}$": _parsed(
+            "stamp", ["%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S"]
+        ),
         r"^\d{9,10}(\.\d+)?$": "epoch_ms((stamp::DOUBLE * 1000)::BIGINT)",
         r"^\d{12,13}$": "epoch_ms(stamp::BIGINT)",
         r"^(19|20)\d\d(\d{4}|-\d\d)?$": _parsed("stamp", ["%Y-%m", "%Y", "%Y%m%d"]),
@@ -80,12 +83,21 @@ def _by_shape(day_first: bool) -> str:
 def _is_day_first(engine: Any, told: bool | None) -> bool:
     if told is not None:
         return told
+    short, all_year_first = engine.execute(
+        r"""SELECT min(stamp), bool_and(try_strptime(stamp[:8], '%y-%m-%d') IS NOT NULL)
+        FROM rows WHERE regexp_matches(stamp, '^\d\d-\d\d-\d\d\b')"""
+    ).fetchall()[0]
+    if all_year_first:
+        raise InputError(
+            f"dates like {short!r} could start with the year; "
+            "pass --day-first, --month-first or --date-format %y-%m-%d"
+        )
     day_first, month_first, unclear = engine.execute(
         """SELECT min(stamp) FILTER (a > 12), min(stamp) FILTER (b > 12), min(stamp) FILTER (a != b)
         FROM (SELECT stamp, regexp_extract(stamp, $1, 1)::INT a, regexp_extract(stamp, $1, 2)::INT b
             FROM rows WHERE regexp_matches(stamp, $1))""",
         [_NUMERIC],
-    ).fetchone()
+    ).fetchall()[0]
     if day_first and month_first:
         raise InputError(
             f"the dates mix day-first, as {day_first!r}, with month-first, as {month_first!r}"

@@ -12,7 +12,7 @@ def quoted(text: object) -> str:
 
 
 def table_of(engine: Any, query: str, *parameters: Any) -> pa.Table:
-    return engine.execute(query, parameters).to_arrow_table()
+    return engine.sql(query, params=parameters or None).to_arrow_table()
 
 
 def add_view(engine: Any, name: str, path: Path, condition: str = "true") -> None:

@@ -32,7 +32,7 @@ _FIGURES = f"""count(*) AS "rows", avg(score) AS mean,
 def choose_period(engine: Any, asked: str | None) -> str:
     first, last, count = engine.execute(
         "SELECT min(moment), max(moment), count(moment) FROM timed"
-    ).fetchone()
+    ).fetchall()[0]
     if not count:
         raise InputError("the column given to --time is empty")
     days = (last - first).total_seconds() / 86400
@@ -41,9 +41,9 @@ def choose_period(engine: Any, asked: str | None) -> str:
             f"{days:,.0f} days are more than {_MOST_PERIODS} {asked}s; choose a longer --period"
         )
     most = np.clip(count / _FEWEST_IN_PERIOD, 12, _USUAL_PERIODS)
-    has_clock = engine.execute("SELECT bool_or(moment::TIME > TIME '00:00') FROM timed").fetchone()[
+    has_clock = engine.execute("SELECT bool_or(moment::TIME > TIME '00:00') FROM timed").fetchall()[
         0
-    ]
+    ][0]
     fitting = (
         name
         for name, length in PERIODS.items()

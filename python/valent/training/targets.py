@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._core import Texts
 from ..errors import InputError
-from ..labels import Labels, LabelSets
+from ..labels import Labels, LabelSets, label_names
 
 FEWEST_ROWS = 10
 MOST_CLASSES = 1000
@@ -103,11 +103,12 @@ class Census:
 def row_weights(wanted: NDArray[Any], labels: Labels, class_weight: ClassWeight) -> NDArray[Any]:
     """One for each row and class, with a mean of about 1."""
     if isinstance(class_weight, Mapping):
-        given = {str(name).casefold(): weight for name, weight in class_weight.items()}
+        names = (str(name).casefold() for name in label_names(class_weight.keys()))
+        given = dict(zip(names, class_weight.values(), strict=True))
         if unknown := given.keys() - {name.casefold() for name in labels}:
             raise InputError(f"class_weight names {min(unknown)!r}, which is not a label")
         weights = np.array([given.get(name.casefold(), 1.0) for name in labels])
-        if not (np.isfinite(weights) & (weights > 0)).all():
+        if weights.dtype.kind not in "if" or not (np.isfinite(weights) & (weights > 0)).all():
             raise InputError("a class's weight is a number above 0")
     elif class_weight == "balanced":
         counts = np.maximum(wanted.sum(axis=0), 1)

@@ -79,9 +79,12 @@ class _Trainer:
         if settings.method not in METHODS:
             raise InputError(f"no method {settings.method!r}; the methods are {', '.join(METHODS)}")
         if not all(
-            value is None or value > 0 for value in (settings.c, settings.epochs, settings.keep)
+            value is None or 0 < value < 1e9
+            for value in (settings.c, settings.epochs, settings.keep)
         ):
             raise InputError("c, epochs and keep must be above 0")
+        if settings.seed < 0:
+            raise InputError("seed is a whole number from 0 up")
         self.threads = thread_count(settings.threads)
         self.progress = sys.stderr.isatty() if settings.progress is None else settings.progress
         self.census = Census(settings.multi_label)

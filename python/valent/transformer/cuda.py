@@ -97,7 +97,7 @@ def check_against(
         trials.append(pipeline.start_batches(probes, batches)())
     if (worst := max(drift(logits, expected) for logits in trials)) > _TOLERANCE:
         raise DeviceError(
-            f"on {pipeline.device} in {pipeline.precision} the logits differ from the CPU's "
+            f"on {pipeline.device} in {pipeline.precision} the outputs differ from the CPU's "
             f"by {worst:.1%}; try precision fp32 or device cpu"
         )
 

@@ -40,13 +40,17 @@ _SHORT = (
     "It does the job, barely.",
 )
 PROBE_TEXTS = (*_SHORT, " ".join(_SHORT[3:10]), " ".join(_SHORT[13:20] + _SHORT[24:]))
+_NARROWEST_STATE = 64
 
 
 def drift(logits: Logits, exact: Logits) -> float:
     """The change in the logits as a share of their size, leaving out what a softmax ignores."""
+    is_state = exact.shape[1] >= _NARROWEST_STATE  # which goes to a head, and not to a softmax
 
     def size(values: Logits) -> float:
-        return float(np.linalg.norm(values - values.mean(axis=1, keepdims=True)))
+        return float(
+            np.linalg.norm(values if is_state else values - values.mean(axis=1, keepdims=True))
+        )
 
     share = size(logits - exact) / max(size(exact), 1e-6)
     return share if np.isfinite(share) else np.inf
