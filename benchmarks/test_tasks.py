@@ -10,6 +10,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 import valent
+from models.recipes.corpora import MODEL_LABELLED
 from test_bulk import VALENT, run
 
 
@@ -44,6 +45,9 @@ def test_stance(records, note):
     groups = defaultdict(list)
     for row in records("tweeteval_stance/test"):
         groups["all"].append(row), groups[row["target"]].append(row)
+    for line in (MODEL_LABELLED / "stance/unseen_targets.tsv").read_text("utf-8").splitlines():
+        row = dict(zip(("label", "target", "text"), line.split("\t"), strict=True))
+        groups["targets left out of training"].append(row)
     for title, rows in groups.items():
         found = valent.evaluate(
             valent.load("stance"), column(rows), column(rows, "label"), column(rows, "target")

@@ -5,7 +5,7 @@ from scipy.special import softmax
 import tiny
 import valent
 from tiny import assert_same
-from valent.features import hash_texts, words
+from valent.features import words
 
 PLAIN = {
     "The staff were friendly and the room was lovely.": "positive",
@@ -74,7 +74,7 @@ def test_the_score_tracks_intensity(transformer):
 
 def test_the_linear_pass_equals_the_matrix_product():
     model, texts = valent.load("linear"), [*tiny.texts(200), *PLAIN]
-    counts = hash_texts(texts, **model.extractor.features._asdict())
+    counts = model.extractor.matrix(texts)
     logits = (
         counts @ model.weights.astype(float) * model.scale / np.sqrt(counts.sum(axis=1).A)
         + model.bias

@@ -342,7 +342,7 @@ def test_repeated_texts_go_through_a_transformer_once(tmp_path, bert, monkeypatc
     expected, seen, score = model.score(texts).label.tolist(), [], model.score
     monkeypatch.setattr(model, "batch_tokens", 100)
     monkeypatch.setattr(
-        model, "score", lambda column, **_: seen.append(len(column)) or score(column)
+        model, "score", lambda column, *_: seen.append(len(column)) or score(column)
     )
     (tmp_path / "in.txt").write_text("\n".join(texts) + "\n", "utf-8")
     Job([str(tmp_path / "in.txt")], str(tmp_path / "out.csv")).run(model, print)

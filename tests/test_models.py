@@ -58,7 +58,8 @@ def test_bad_texts_each_get_a_result_in_their_row(model):
     assert np.isfinite(results.score[5:]).all()
     assert results.score[0] == pytest.approx(results.score[7], abs=1e-5)
     assert results.score.dtype == results.probs.dtype == np.float32
-    np.testing.assert_allclose(results.probs[3:].sum(axis=1), 1, atol=1e-5)
+    first = 5 if model.name == "vader" else 3  # VADER gives a blank text no shares
+    np.testing.assert_allclose(results.probs[first:].sum(axis=1), 1, atol=1e-5)
     assert model.score(None).label is None
     assert model.score([]).probs.shape == (0, 3)
 

@@ -198,6 +198,6 @@ def test_data_frames():
         assert scored.unnest("aspect")["label"].to_list() == labels
     register(connection := duckdb.connect(), ASPECT)
     assert (
-        connection.sql("SELECT list(sentiment(text, about).label) FROM frame").fetchone()[0]
+        connection.sql("SELECT list(sentiment(text, about).label) FROM frame").fetchall()[0][0]
         == expected
     )

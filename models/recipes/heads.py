@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.linear_model import RidgeCV
+from sklearn.linear_model import Ridge
 from sklearn.metrics import precision_recall_curve
-from sklearn.neural_network import MLPRegressor
 
 from valent.labels import Labels
 from valent.manifest import write_folder
@@ -20,8 +19,11 @@ from valent.transformer.projection import Layer, Projection
 
 from .corpora import LABELS, Corpora
 from .student import EKMAN, MARKERS, fine_emotions
-from .targets import STANCES
+from .targets import STANCES, pairs_of, restaurant_sentences, written_sentences
 
+_LANDMARKS = 2048
+# Chosen on dev splits: it costs the suite a little, and gains more in domains left out of training.
+_NEUTRAL_SHIFT = -0.15
 VAD = ("valence", "arousal", "dominance")
 PLUTCHIK = {
     "anger": ["anger", "annoyance"],
@@ -38,6 +40,10 @@ PLUTCHIK = {
 
 def write_all(body: Body, network: Network, corpora: Corpora, out: Path) -> None:
     encoder = body.encoder()
+    # MAMS was built to be rich in neutral terms, so its classes' shares are taken out again.
+    pairs = pairs_of(restaurant_sentences(corpora) + written_sentences(corpora))
+    shares = np.mean([pair.target for pair in pairs], axis=0)
+    shifts = {"aspect": -np.log(shares), "polarity": np.array([0, _NEUTRAL_SHIFT, 0])}
 
     def calibrated(
         task: str, names: tuple[str, ...], records: list[dict[str, Any]], toward: str = ""
@@ -51,12 +57,8 @@ def write_all(body: Body, network: Network, corpora: Corpora, out: Path) -> None
         )
         wanted = np.eye(len(names))[[names.index(r["label"]) for r in records]]
         temperature = best_temperature(np.log(scored.probs + 1e-9), wanted)
-        return (
-            encoder,
-            Projection([(weight / temperature, bias / temperature)]),
-            Labels(names),
-            MARKERS.get(task),
-        )
+        layer = weight / temperature, bias / temperature + shifts.get(task, 0)
+        return encoder, Projection([layer]), Labels(names), MARKERS.get(task)
 
     def write(name: str, task: str, model: TransformerModel) -> None:
         model.task, model.scripts = task, ["Latin"]
@@ -125,28 +127,11 @@ def _best_threshold(probs: NDArray[Any], wanted: NDArray[Any]) -> float:
 
 
 def _regression(states: NDArray[Any], values: NDArray[Any]) -> list[Layer]:
-    """The mean of a ridge regression and a few small networks, as one network."""
-    centre, spread = states.mean(0), values.std(0)
-    inputs, outputs = states - centre, (values - values.mean(0)) / spread
-    networks = [
-        MLPRegressor(
-            hidden_layer_sizes=(62,),
-            alpha=3,
-            batch_size=128,
-            early_stopping=True,
-            random_state=seed,
-        ).fit(inputs, outputs)
-        for seed in range(3)
-    ]
-    ridge = RidgeCV(np.logspace(0, 4, 9)).fit(inputs, outputs)
-    # A ReLU passes the ridge's values as relu(x) - relu(-x).
-    first = np.vstack([*(each.coefs_[0].T for each in networks), ridge.coef_, -ridge.coef_])
-    first_bias = np.concatenate(
-        [*(each.intercepts_[0] for each in networks), ridge.intercept_, -ridge.intercept_]
-    )
-    second = np.hstack([*(each.coefs_[1].T for each in networks), np.eye(3), -np.eye(3)]) / 4
-    second_bias = sum(each.intercepts_[1] for each in networks) / 4
-    return [
-        (first, first_bias - first @ centre),
-        (second * spread[:, None], second_bias * spread + values.mean(0)),
-    ]
+    """Ridge regression on how much a text resembles each of some training texts."""
+    centre = states.mean(axis=0)
+    landmarks = np.random.default_rng(0).permutation(states - centre)[:_LANDMARKS]
+    landmarks /= ((states - centre) @ landmarks.T).std(axis=0)[:, None]
+    bias = -landmarks @ centre - 0.5
+    features = np.maximum(states @ landmarks.T + bias, 0)
+    ridge = Ridge(0.5 * features.var(axis=0).sum()).fit(features, values)
+    return [(landmarks, bias), (ridge.coef_, ridge.intercept_)]

@@ -17,7 +17,7 @@ from scipy.sparse import csr_matrix
 from scipy.special import expit
 
 import valent
-from valent import Lexicon, _core
+from valent import Lexicon
 from valent.features import words
 from valent.lexicon.rules import ENGLISH, METHODS, function_words, listed
 from valent.lexicon.terms import Term, Terms
@@ -26,7 +26,7 @@ from valent.texts import as_texts
 from . import transfer
 from .command import install, read_arguments
 from .corpora import MODEL_LABELLED, Row
-from .people import GENDERED
+from .people import GENDERED, common_words
 
 FOLDER = Path(__file__).parent.parent / "lexicon"
 EMOJI_VALENCES = {"0": -2.8, "1": -1.9, "3": 1.9, "4": 2.8}
@@ -81,20 +81,8 @@ def written_terms(edits: dict[str, Any]) -> Terms:
 
 def candidates(rows: list[Row], known: set[str]) -> Terms:
     """Words of the corpora that the transformer finds polar by themselves and in a plain frame."""
-    texts = [row.text for row in rows]
-    uses = _core.count_words(as_texts(texts), False)
-    # Names of people and groups must not become opinions, and they are seldom in lower case.
-    lower = _core.count_words(
-        as_texts([re.sub(r"\S*[A-Z#@]\S*", " ", text) for text in texts]), False
-    )
-    new = [
-        w
-        for w, n in lower.items()
-        if n >= max(_FEWEST_USES, 0.6 * uses.get(w, 0))
-        and w.isalpha()
-        and len(w) > 3
-        and w not in known
-    ]
+    common = common_words([row.text for row in rows], _FEWEST_USES)
+    new = [word for word in common if word.isalpha() and len(word) > 3 and word not in known]
     alone, framed = (
         valent.score([frame.format(word) for word in new]).score
         for frame in ("{}", "The {} one was there.")
@@ -152,9 +140,9 @@ def refitted(terms: Terms, start: Terms, rows: list[Row]) -> Terms:
         terms.items(), found[::2].tolist(), found[1::2].tolist(), is_free[1::2], strict=True
     ):
         if not term.valence or valence * np.sign(term.valence) >= _FAINTEST:
-            fitted[text] = term._replace(
-                valence=valence, negated=negated if has_own and valence else None
-            )
+            # A negated use that keeps its sign mostly lay beyond the negator's real reach.
+            has_own &= negated * valence < 0
+            fitted[text] = term._replace(valence=valence, negated=negated if has_own else None)
         elif term.role or " " in text:
             fitted[text] = term._replace(valence=0, negated=None)
     return fitted

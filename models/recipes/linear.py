@@ -3,7 +3,9 @@
 python -m models.recipes.linear --data DIR --work DIR
 """
 
-import random
+import re
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,9 +23,17 @@ from valent.training.targets import Rows
 from . import transfer
 from .command import install, read_arguments
 from .corpora import LABELS, Corpora, Row, sample
-from .people import swapped, varied
+from .people import swapped
 
 FEATURES = FeatureSet(negation=True, lexicon=True)
+_FRAMES = (
+    "not {}",
+    "It wasn't {}.",
+    "Ours was not {} at all",
+    "The place was not {}.",
+    "It is {}.",
+    "We were {}",
+)
 
 
 def training_rows(corpora: Corpora, terms: list[str], work: Path) -> list[Row]:
@@ -44,13 +54,43 @@ def training_rows(corpora: Corpora, terms: list[str], work: Path) -> list[Row]:
     taught = transfer.from_transformer(rows, work / "corpora") + transfer.from_transformer(
         more, work / "more"
     )
+    # The corpora negate few complaints, so "not awful" would stay a complaint.
+    opinions = [term for term in terms if term.isalpha()]
+    framed = transfer.unlabelled(
+        frame.format(term) for frame in _FRAMES for term in opinions[len(frame) % 2 :: 2]
+    )
+    taught += [replace(row, weight=4) for row in transfer.from_transformer(framed, work / "framed")]
     return taught + transfer.composed(corpora, 0) + transfer.composed(corpora, 1) + reviews
 
 
+def without_names(rows: list[Row], terms: list[str]) -> list[Row]:
+    """A name must get no weight of its own, so all become one word."""
+    sentences = [row.text for row in rows if " " in row.text]
+    within = Counter(
+        word.lower() for text in sentences for word in re.findall(r"(?<=[a-z,] )[A-Za-z]+", text)
+    )
+    named = Counter(
+        word.lower() for text in sentences for word in re.findall(r"(?<=[a-z,] )[A-Z][a-z]+", text)
+    )
+    names = {
+        word for word, uses in named.items() if 2 * uses > within[word] and len(word) > 2
+    } - set(terms)
+
+    def masked(text: str) -> str:
+        return re.sub(
+            r"[A-Za-z]+", lambda word: "xname" if word[0].lower() in names else word[0], text
+        )
+
+    # A word of the vocabulary that no sentence holds is most often a name, unless it is polar.
+    kept = (
+        r for r in rows if not r.text.isalpha() or r.text.lower() in within or r.target[1] < 0.3
+    )
+    return [replace(row, text=masked(row.text)) for row in kept]
+
+
 def build(corpora: Corpora, rows: list[Row], extractor: Extractor) -> LinearModel:
-    chance = random.Random(0)
     # A text and its twin of the other gender share one weight, so that neither word can matter.
-    pairs = ({text, swapped(text)} for text in (varied(row.text, chance) for row in rows))
+    pairs = ({row.text, swapped(row.text)} for row in rows)
     twins = [
         (text, row, row.weight / len(pair))
         for row, pair in zip(rows, pairs, strict=True)
@@ -75,9 +115,9 @@ def build(corpora: Corpora, rows: list[Row], extractor: Extractor) -> LinearMode
 def main() -> None:
     corpora, work = read_arguments(__doc__)
     extractor = Extractor(FEATURES)
-    build(corpora, training_rows(corpora, list(extractor.lexicon or ()), work), extractor).save(
-        work / "linear"
-    )
+    terms = list(extractor.lexicon or ())
+    rows = without_names(training_rows(corpora, terms, work), terms)
+    build(corpora, rows, extractor).save(work / "linear")
     install(work / "linear", "linear")
 
 

@@ -3,6 +3,9 @@
 import random
 import re
 
+from valent import _core
+from valent.texts import as_texts
+
 _PAIRS = """
 he:she him:her his:her himself:herself man:woman men:women boy:girl boys:girls guy:gal guys:ladies
 father:mother dad:mom daddy:mommy son:daughter sons:daughters brother:sister brothers:sisters
@@ -21,6 +24,13 @@ Laura Leila Luis Marquis Mei Michael Miriam Monique Nia Olga Omar Paul Priya Rah
 Shanice Sofia Susan Tariq Thomas Tiana Trevon Wei Yusuf Zara
 """.split()  # noqa: SIM905
 _RELATIVES = [f"my {word}" for pair in GENDERED[10:23] for word in pair if not word.endswith("s")]
+
+
+def common_words(texts: list[str], fewest_uses: int) -> list[str]:
+    """Those that are mostly in lower case, as the names of people and groups are not."""
+    uses = _core.count_words(as_texts(texts), False)
+    lower = _core.count_words(as_texts([re.sub(r"\S*[A-Z#@]\S*", " ", t) for t in texts]), False)
+    return [word for word, n in lower.items() if n >= max(fewest_uses, 0.6 * uses.get(word, 0))]
 
 
 def varied(text: str, chance: random.Random) -> str:

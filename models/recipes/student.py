@@ -44,7 +44,7 @@ TASKS = {
     "opinions": Task(2, "tokens"),
     "meaning": Task(_MEANING, "values"),
 }
-_EPOCHS = 3
+_EPOCHS = 2
 _BATCH, _REVIEW_BATCH = 80, 10
 
 Lesson = tuple[str, list[Goal]]
@@ -102,13 +102,17 @@ def second_round(corpora: Corpora, teacher: Teacher, work: Path) -> tuple[Body, 
     for epoch in range(_EPOCHS):
         chance = random.Random(epoch)
         lessons = (
-            every_epoch + in_turns[epoch::_EPOCHS] + _polarity(transfer.composed(corpora, epoch))
+            every_epoch
+            + in_turns[epoch :: _EPOCHS + 1]
+            + _polarity(transfer.composed(corpora, epoch))
         )
         lessons = meaning.added_to([(varied(text, chance), goals) for text, goals in lessons])
         examples = [
             *_examples(body, lessons),
             *_toward(
-                body, "aspect", targets.pairs_of(restaurants + written) + aspects[epoch % 2 :: 2]
+                body,
+                "aspect",
+                targets.pairs_of(restaurants + written) * 2 + aspects[epoch % 2 :: 2],
             ),
             *_toward(body, "stance", targets.stances(corpora) + stances),
             *_tagged(body, restaurants + written * 2),
@@ -140,7 +144,7 @@ def fine_emotions(corpora: Corpora) -> list[str]:
 def _text_lessons(
     corpora: Corpora, teacher: Teacher, work: Path
 ) -> tuple[list[Lesson], list[Lesson]]:
-    """Those of every epoch, and those that are dealt out among the epochs."""
+    """Those of every epoch, and those of which each epoch gets a share."""
 
     def remembered(rows: list[Row], topic: str) -> list[Row]:
         answers = transfer.answers(

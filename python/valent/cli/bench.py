@@ -8,7 +8,6 @@ import click
 from .. import __version__
 from ..errors import InputError, import_extra
 from ..files.formats import Reading
-from ..sources import bundled_names
 from .common import comma_separated, input_options, runtime_options, say
 
 _MOST_TEXTS = 20_000
@@ -27,7 +26,7 @@ def _counts(context: click.Context, option: click.Parameter, value: str) -> list
     "names",
     callback=comma_separated,
     help="With commas. distilbert-shape and bert-base-shape run on random weights.  "
-    "[default: the bundled models and both shapes]",
+    "[default: the four main models and both shapes]",
 )
 @runtime_options
 @input_options
@@ -55,10 +54,7 @@ def _counts(context: click.Context, option: click.Parameter, value: str) -> list
 def bench(
     file: str | None,
     names: list[str] | None,
-    column: str | None,
-    input_format: str | None,
-    encoding: str,
-    sheet: str | None,
+    reading: Reading,
     batch_sizes: list[int],
     lengths: list[int],
     concurrency: list[int],
@@ -79,13 +75,17 @@ def bench(
         if plot_path.suffix.lower() not in (".png", ".svg", ".pdf"):
             raise click.UsageError("--plot takes a .png, .svg or .pdf file")
     if file:
-        corpora = {"file": _read_texts(file, Reading(column, input_format, encoding, sheet))}
+        corpora = {"file": _read_texts(file, reading)}
     else:
         corpora = {
             f"{words} words": made_up_texts(words, max(2048, *batch_sizes)) for words in lengths
         }
     on_cuda = settings["device"].startswith("cuda")
-    names = names or [*(["transformer"] if on_cuda else bundled_names()), *SHAPES]
+    names = names or [
+        *([] if on_cuda else ["lexicon", "linear", "cascade"]),
+        "transformer",
+        *SHAPES,
+    ]
     hardware = describe_hardware()
     machine = ", ".join(
         [

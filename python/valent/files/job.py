@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -81,7 +81,14 @@ class Job:
         models = getattr(whole, "parts", {"": whole}).values()
         if not all(place.stamp for place in self.places) or not all(m.folder for m in models):
             return None
-        facts: list[Any] = [__version__, _core.active_isa(), self, self.places, os.getcwd()]
+        options = asdict(self) | {"reading": self.reading._asdict() | {"malformed": None}}
+        facts: list[Any] = [
+            __version__,
+            _core.active_isa(),
+            sorted(options.items()),
+            self.places,
+            os.getcwd(),
+        ]
         for model in models:
             files = sorted(path for path in Path(model.folder or "").rglob("*") if path.is_file())
             # The output itself may lie in a model's folder.
