@@ -3,6 +3,8 @@
 import gzip
 import json
 import os
+import statistics
+import timeit
 from collections import defaultdict
 from pathlib import Path
 
@@ -54,6 +56,17 @@ def race(benchmark):
         _TIMES[group][system] = benchmark.stats["median"] / count
 
     return time
+
+
+@pytest.fixture
+def in_turns():
+    """How many times as long `first` takes as `second`: a median that drift cannot move far."""
+
+    def ratio(first, second, turns):
+        seconds = [[timeit.timeit(run, number=1) for run in (first, second)] for _ in range(turns)]
+        return statistics.median(a / b for a, b in seconds)
+
+    return ratio
 
 
 @pytest.fixture

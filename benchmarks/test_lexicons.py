@@ -95,7 +95,7 @@ def test_a_large_list(race, corpus, system):
 
 def after_whole_word_cues(record):
     if "tags" in record:
-        return {i for i, tag in enumerate(record["tags"]) if tag.endswith("-neg")}
+        return {i for i, tag in enumerate(record["tags"]) if tag.endswith("_neg")}
     whole = (
         each
         for each in record["negations"]

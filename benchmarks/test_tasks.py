@@ -88,10 +88,12 @@ def test_dimensions(records, note, name, fields):
     assert found[0] > 0.5
 
 
-@pytest.mark.parametrize("name", ["transformer", "valent transformer,emotion,subjectivity"])
-def test_three_heads(race, corpus, name):
-    texts, model = corpus("tweets", 2000), valent.load(name.split()[-1])
-    race("three heads against one, tweets", name, lambda: model.score(texts), len(texts), 7)
+def test_three_heads(corpus, in_turns, note):
+    texts = corpus("tweets", 500)
+    three, one = (valent.load(name) for name in ("transformer,emotion,subjectivity", "transformer"))
+    ratio = in_turns(lambda: three.score(texts), lambda: one.score(texts), 25)
+    note(f"three heads take {ratio:.2f} times as long as one")
+    assert ratio < 3
 
 
 def test_a_report_on_five_million_scored_rows(corpus, note, tmp_path):

@@ -41,6 +41,14 @@ def test_lexicon(race, corpus, name, system):
     race(f"lexicon, {name}", system, run, len(texts), rounds)
 
 
+def test_the_lexicon_in_turns_with_vader(corpus, in_turns, note):
+    texts, model = corpus("tweets", SIZES["tweets"]), valent.load("lexicon")
+    theirs = SentimentIntensityAnalyzer().polarity_scores
+    ratio = 20 * in_turns(lambda: each(theirs, texts), lambda: each(model.score, [texts] * 20), 11)
+    note(f"lexicon, a list of tweets, in turns with vaderSentiment: {ratio:.0f}x")
+    assert ratio > 1
+
+
 @both_corpora
 @pytest.mark.parametrize("system", ["HashingVectorizer", "valent"])
 def test_hashing(race, corpus, name, system):

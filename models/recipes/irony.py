@@ -19,7 +19,11 @@ _NAMES = {"0": "non_irony", "1": "irony"}  # as the task's own files number them
 def build(files: list[str], base: str) -> Model:
     texts, labels = read_all(read_labelled(files, Reading(), None))
     named = [_NAMES.get(name or "", name) for name in label_names(labels)]
-    model = train(texts, named, "transformer", base=base, epochs=4, progress=True)
+    # Irony is judged by its own class's F1, which on the dev split gains from leaning its way.
+    weights = {"irony": 1.3}
+    model = train(
+        texts, named, "transformer", base=base, epochs=3, class_weight=weights, progress=True
+    )
     model.task = "irony"
     return model
 

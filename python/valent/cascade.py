@@ -29,7 +29,7 @@ class Cascade(Model):
 
     name = "cascade"
 
-    def __init__(self, first: Model, second: Model, threshold: float = 0.7) -> None:
+    def __init__(self, first: Model, second: Model, threshold: float = 0.6) -> None:
         if sorted(first.labels) != sorted(second.labels):
             raise InputError(
                 f"a cascade needs two models with the same labels, "

@@ -118,9 +118,11 @@ class LinearModel(OnePassModel):
 
     def _direction(self, label: str | None) -> NDArray[Any]:
         if order := self.labels.class_scores():
-            return np.array(order) - sum(order) / len(order)
-        own = np.array([name == label for name in self.labels], float)
-        return own if self.labels.thresholds else own - (1 - own) / max(len(own) - 1, 1)
+            return np.asarray(np.array(order) - np.mean(order))
+        own: NDArray[Any] = np.array([name == label for name in self.labels], float)
+        if not self.labels.thresholds:
+            own -= (1 - own) / max(len(own) - 1, 1)
+        return own
 
     def _write(self, folder: Path) -> dict[str, Any]:
         np.save(folder / _WEIGHTS, self.weights)

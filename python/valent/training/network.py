@@ -114,7 +114,7 @@ class Network(nn.Module):
 
     def loss(self, batch: Sequence[Example]) -> torch.Tensor:
         firsts, tokens = self(batch)
-        total = firsts.new_zeros(())
+        total: torch.Tensor = firsts.new_zeros(())
         for name, task in self.tasks.items():
             chosen = [
                 (i, goal)
