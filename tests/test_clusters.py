@@ -31,7 +31,9 @@ def test_spark(tmp_path, bert):
         frame = session.createDataFrame(ROWS).repartition(8)
         scored = on_spark.score(frame, "text", folder, device="cpu")
         assert scored.toArrow().sort_by("id").to_pylist() == expected(bert)
-        assert {row.loads for row in frame.mapInArrow(loads, "loads long").collect()} == {1}
+        assert {
+            row.loads for row in frame.select("id").mapInArrow(loads, "loads long").collect()
+        } == {1}
         with pytest.raises(valent.InputError, match="no column is named 'body'"):
             on_spark.score(frame, "body", folder)
 

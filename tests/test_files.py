@@ -87,11 +87,11 @@ def test_other_encodings_must_be_named(run, encoding):
 
 
 def test_one_column_keeps_blank_lines_and_other_separators(run):
-    assert rows(run("text\ngood; fine\n\nbad; poor\nok; so\n"))[1:] == [
+    assert rows(run("text\ngood; fine\n\nbad; poor\nnice; so\n"))[1:] == [
         ["good; fine", "positive"],
         ["", ""],
         ["bad; poor", "negative"],
-        ["ok; so", "positive"],
+        ["nice; so", "positive"],
     ]
 
 

@@ -179,7 +179,8 @@ class _Trainer:
                 self.progress,
             )
         is_guided = settings.start == "auto" and settings.method in ("logistic", "svm")
-        guide = self._opened("linear") if is_guided else None
+        # On labels without an order, a little data would learn the texts' mood and not their words.
+        guide = self._opened("linear") if is_guided and labels.class_scores() else None
         assert guide is None or isinstance(guide, LinearModel)
         extractor = self.start.extractor if self.start else Extractor(self._features(labels))
         shares_buckets = (
