@@ -87,19 +87,17 @@ void Lexicon::add(uint32_t term, const WordTokenizer& tokenizer, std::span<const
   // Short sentiment words are mostly slang, and hide by chance in longer words.
   if (joined.size() > 2 || meaning.valence == 0) hashtag_words_[hash_text(joined)] = term;
   if (meaning.role == Role::kFiller) return;
-  if (tokens[0].kind >= TokenKind::kClauseEnd) {
-    if (tokens.size() == 1) return;
-    has_punctuated_terms_ = true;
-  }
+  if (tokens[0].kind >= TokenKind::kClauseEnd && tokens.size() == 1) return;
 
   uint64_t key = stem_key(tokenizer, tokens[0]);
   if (meaning.role == Role::kWildcard && tokens.size() == 1 && joined.size() < 64) {
     key = prefix_key(tokenizer.form(tokens[0]), joined.size());
     wildcard_sizes_ |= uint64_t{1} << joined.size();
   }
-  for (const Token& token : tokens.subspan(1)) {
-    entries_[key].starts_phrase = true;
-    key = mix(key, stem_key(tokenizer, token));
+  // A phrase is known from its first two words on, since most start with a very common one.
+  for (size_t next = 1; next < tokens.size(); ++next) {
+    if (next > 1) entries_[key].starts_phrase = true;
+    key = mix(key, stem_key(tokenizer, tokens[next]));
   }
   if (meaning.rated || !matching_.stems || !entries_[key].term) entries_[key].term = term;
   if (tokens.size() > 1 || meaning.role == Role::kWildcard) return;
@@ -154,32 +152,39 @@ std::span<const Cue> Lexicon::match(const WordTokenizer& tokenizer, std::span<co
   uint32_t resume = 0;
   for (uint32_t base = 0; base < tokens.size(); base += 64) {
     // Marking the candidates first keeps an unpredictable branch out of the loop over all tokens.
-    uint64_t candidates = 0;
-    for (size_t index = std::min<size_t>(base + 64, tokens.size()); index-- > base;) {
+    uint64_t words = 0, phrases = 0, others = 0;
+    const size_t block_end = std::min<size_t>(base + 64, tokens.size());
+    uint64_t next = block_end < tokens.size() ? key_at(block_end, false) : 0;
+    for (size_t index = block_end; index-- > base;) {
       const Token& token = tokens[index];
-      candidates = 2 * candidates +
-                   (entries_.may_hold(key_at(index, true)) | (token.kind >= TokenKind::kClauseEnd) |
-                    (token.kind == TokenKind::kHashtag) | bool(token.flags & kElongated));
+      words = 2 * words + entries_.may_hold(key_at(index, true));
+      phrases = 2 * phrases + entries_.may_hold(mix(key_at(index, false), next));
+      others = 2 * others + ((token.kind >= TokenKind::kClauseEnd) |
+                             (token.kind == TokenKind::kHashtag) | bool(token.flags & kElongated));
+      next = key_at(index, false);
     }
+    for (uint64_t left = words; left; left &= left - 1)
+      entries_.prefetch(key_at(base + std::countr_zero(left), true));
     Cue* const cues = storage.reserve(count + 64 * kLongestSplit, count);
     Cue* out = cues + count;
-    for (; candidates; candidates &= candidates - 1) {
-      const uint32_t first = base + std::countr_zero(candidates);
+    for (uint64_t left = words | phrases | others; left; left &= left - 1) {
+      const uint32_t first = base + std::countr_zero(left);
       if (first < resume) continue;
       const Token& token = tokens[first];
       const bool is_boundary = token.kind >= TokenKind::kClauseEnd;
       uint32_t term = 0;
-      uint64_t key = key_at(first, false);
-      const Entry* entry = is_boundary && !has_punctuated_terms_ ? nullptr : entries_.find(key);
-      for (uint32_t end = first + 1; entry; ++end) {
-        if (entry->term) term = entry->term, resume = end;
-        if (end == tokens.size()) break;
-        key = mix(key, key_at(end, false));
-        if (!(entry->starts_phrase & entries_.may_hold(key))) break;
-        entry = entries_.find(key);
+      if (phrases >> (first - base) & 1) [[unlikely]] {
+        uint64_t key = key_at(first, false);
+        for (uint32_t end = first + 1; end < tokens.size();) {
+          const Entry* entry = entries_.find(key = mix(key, key_at(end++, false)));
+          if (entry && entry->term) term = entry->term, resume = end;
+          if (!entry || !entry->starts_phrase) break;
+        }
       }
-      if ((!term || resume == first + 1) && key_at(first, true) != key_at(first, false))
-        term = entries_.find(key_at(first, true))->term, resume = first + 1;
+      if (!term && words >> (first - base) & 1) {
+        const Entry* entry = entries_.find(key_at(first, true));
+        term = entry ? entry->term : 0, resume = first + 1;
+      }
       if (matching_.literal) [[unlikely]] {
         if (term && ((token.flags & kElongated) ||
                      !stands_alone(tokenizer.raw(), token, tokens[resume - 1])))
@@ -188,6 +193,7 @@ std::span<const Cue> Lexicon::match(const WordTokenizer& tokenizer, std::span<co
         term = find_stretched(tokenizer.form(token)), resume = first + 1;
       }
       if (term | is_boundary) {
+        __builtin_prefetch(&meanings_[term]);
         *out++ = {first, term ? resume : first + 1, term};
       } else if (token.kind == TokenKind::kHashtag && !matching_.literal &&
                  (token.flags & (kCapitalized | kAllCapitals)) != kCapitalized) {

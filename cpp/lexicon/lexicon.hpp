@@ -85,7 +85,7 @@ class Lexicon {
   HashTable<uint32_t> hashtag_words_;  // phrases too, without their spaces
   HashTable<bool> function_words_;     // these are not stemmed
   uint64_t wildcard_sizes_ = 0;        // a bit for each size of prefix
-  bool rewrites_keys_ = false, has_punctuated_terms_ = false;
+  bool rewrites_keys_ = false;
 };
 
 }  // namespace valent

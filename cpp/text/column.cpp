@@ -1,5 +1,7 @@
 #include "text/column.hpp"
 
+#include <bit>
+
 #include "text/unicode.hpp"
 #include "text/utf8.hpp"
 
@@ -10,19 +12,28 @@ template <class Unit>
 char* to_utf8(const Text& text, char* out) {
   constexpr size_t kStep = 16;
   const auto* units = static_cast<const char*>(text.data);  // NumPy's may be unaligned
+  const size_t size = text.size;
   size_t done = 0;
-  for (Unit step[kStep]; done + kStep <= text.size; done += kStep) {
+  // A step is narrowed whole, and then what follows its ASCII opening is overwritten.
+  for (Unit step[kStep]; done + kStep <= size;) {
     std::memcpy(step, units + done * sizeof(Unit), sizeof step);
-    Unit all = 0;
-    for (size_t i = 0; i < kStep; ++i) all |= step[i];
-    if (all < 0x80) {
-      for (size_t i = 0; i < kStep; ++i) out[i] = static_cast<char>(step[i]);
-      out += kStep;
-    } else {
-      for (const Unit unit : step) out = encode_utf8(unit, out);
+    uint8_t narrow[kStep];
+    for (size_t i = 0; i < kStep; ++i) narrow[i] = uint8_t(step[i] | (step[i] > 0x7F ? 0x80 : 0));
+    std::memcpy(out, narrow, kStep);
+    uint64_t wide[2];
+    std::memcpy(wide, narrow, kStep);
+    for (uint64_t& half : wide) half &= 0x8080808080808080;
+    if (!(wide[0] | wide[1])) {
+      out += kStep, done += kStep;
+      continue;
     }
+    size_t at = (wide[0] ? std::countr_zero(wide[0]) : 64 + std::countr_zero(wide[1])) / 8;
+    const size_t end =
+        kStep - (wide[1] ? std::countl_zero(wide[1]) : 64 + std::countl_zero(wide[0])) / 8;
+    for (out += at; at < end; ++at) out = encode_utf8(step[at], out);
+    done += end;
   }
-  for (Unit unit; done < text.size; ++done) {
+  for (Unit unit; done < size; ++done) {
     std::memcpy(&unit, units + done * sizeof(Unit), sizeof unit);
     out = encode_utf8(unit, out);
   }

@@ -61,9 +61,9 @@ class RowRuns {
 
 // Python strings lie scattered over the heap; asking early hides the cache misses.
 inline void prefetch_ahead(Column column, size_t row) {
-  const char* text = static_cast<const char*>(column[std::min(row + 4, column.size() - 1)].data);
-  __builtin_prefetch(text);
-  __builtin_prefetch(reinterpret_cast<const char*>(reinterpret_cast<uintptr_t>(text) + 64));
+  const auto start = reinterpret_cast<uintptr_t>(column[std::min(row + 4, column.size() - 1)].data);
+  for (size_t line = 0; line < 4; ++line)
+    __builtin_prefetch(reinterpret_cast<const char*>(start + 64 * line));
 }
 
 }  // namespace valent

@@ -13,18 +13,20 @@ class HashTable {
  public:
   explicit HashTable(size_t most_entries)
       : slots_(std::bit_ceil(most_entries * 3 / 2 + 16)),
-        filter_(slots_.size() / 2),
+        filter_(slots_.size() / 8),
         slot_mask_(slots_.size() - 1),
         filter_shift_(64 - std::countr_zero(filter_.size())) {}
 
   Value& operator[](uint64_t hash) {
-    filter_[hash >> filter_shift_] |= uint64_t{1} << (hash & 63);
+    filter_[hash >> filter_shift_] |= bits_of(hash);
     Slot& slot = slots_[position(hash)];
     slot.hash = hash;
     return slot.value;
   }
 
-  bool may_hold(uint64_t hash) const { return filter_[hash >> filter_shift_] >> (hash & 63) & 1; }
+  bool may_hold(uint64_t hash) const { return !(bits_of(hash) & ~filter_[hash >> filter_shift_]); }
+
+  void prefetch(uint64_t hash) const { __builtin_prefetch(&slots_[hash >> 6 & slot_mask_]); }
 
   const Value* find(uint64_t hash) const {
     if (!may_hold(hash)) return nullptr;
@@ -37,6 +39,10 @@ class HashTable {
     uint64_t hash = 0;
     Value value{};
   };
+
+  static uint64_t bits_of(uint64_t hash) {
+    return uint64_t{1} << (hash & 63) | uint64_t{1} << (hash >> 32 & 63);
+  }
 
   size_t position(uint64_t hash) const {
     size_t at = hash >> 6 & slot_mask_;

@@ -38,6 +38,18 @@ class Scanner {
   const char* lower() const { return masks_.lower; }
   uint32_t size() const { return size_; }
 
+  // Up to `most` plain bytes from any offset within the text; `most` is at most 56.
+  Piece plain_run(uint32_t begin, uint32_t most) const {
+    const auto bits = [begin](const uint64_t* mask) {
+      uint64_t window;
+      std::memcpy(&window, reinterpret_cast<const char*>(mask) + begin / 8, sizeof window);
+      return window >> begin % 8;
+    };
+    const uint64_t stops = bits(masks_.unusual) | ~bits(masks_.word) | uint64_t{1} << most;
+    return {begin, uint32_t(std::countr_zero(stops)), true,
+            bits(masks_.upper) & (stops - 1) & ~stops};
+  }
+
   // Calls visit(piece), which returns the offset to go on from: the piece's end, or that of
   // something longer that it took in.
   template <class Visit>

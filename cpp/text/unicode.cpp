@@ -30,21 +30,18 @@ std::u32string_view target(const Mapping& mapping) {
   return {mapping.to, std::find(mapping.to, mapping.to + 4, U'\0')};
 }
 
-// The two planes that hold nearly all text are looked up directly.
-struct DirectTable : std::array<uint16_t, 0x20000> {
-  DirectTable() {
-    for (const Run* run = data::kRuns; run->code < size(); ++run) {
-      std::fill(begin() + run->code, begin() + std::min<size_t>(run[1].code, size()), run->value);
-    }
-  }
-};
-const DirectTable kDirect;
-
 }  // namespace
 
-CharInfo char_info(char32_t code) {
-  return {code < kDirect.size() ? kDirect[code] : last_at_or_before(data::kRuns, code).value};
-}
+const std::array<uint16_t, 0x20000> kDirectCharInfo = [] {
+  std::array<uint16_t, 0x20000> table;
+  for (const Run* run = data::kRuns; run->code < table.size(); ++run) {
+    std::fill_n(&table[run->code], std::min<size_t>(run[1].code, table.size()) - run->code,
+                run->value);
+  }
+  return table;
+}();
+
+CharInfo search_char_info(char32_t code) { return {last_at_or_before(data::kRuns, code).value}; }
 
 std::u32string_view case_folded(char32_t code) {
   return target(last_at_or_before(data::kFolds, code));

@@ -1,6 +1,7 @@
 // Character properties, from the tables that tools/generate_unicode.py writes.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -38,7 +39,13 @@ struct CharInfo {
   bool is(unsigned flags) const { return bits & flags; }
 };
 
-CharInfo char_info(char32_t code);
+// The two planes that hold nearly all text are looked up directly.
+extern const std::array<uint16_t, 0x20000> kDirectCharInfo;
+CharInfo search_char_info(char32_t code);
+
+inline CharInfo char_info(char32_t code) {
+  return code < kDirectCharInfo.size() ? CharInfo{kDirectCharInfo[code]} : search_char_info(code);
+}
 
 // Each needs the matching flag to be set for `code`.
 std::u32string_view case_folded(char32_t code);

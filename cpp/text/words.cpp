@@ -115,7 +115,8 @@ uint32_t WordTokenizer::read_any(uint32_t begin) {
 
 uint32_t WordTokenizer::read_word(uint32_t begin, TokenKind kind) {
   const char *raw = scanner_.raw(), *lower = scanner_.lower();
-  uint32_t end = begin, capitals = 0, letters = 0, repeats = 0, clitic = 0;
+  uint32_t end = begin, letters = 0, repeats = 0, clitic = 0;
+  bool has_small = false;
   uint8_t flags = 0;
   char32_t previous = 0;
   const auto append = [&](char32_t code) {
@@ -135,7 +136,23 @@ uint32_t WordTokenizer::read_word(uint32_t begin, TokenKind kind) {
           (after_small || is_lower(raw[end + 1])))
         break;
       flags |= capital && !letters ? kCapitalized : 0;
-      capitals += capital, ++letters, after_small = !capital;
+      if (next.size == 1 && char32_t(lower[end]) != previous) {
+        // A run of plain bytes is copied at once, up to where a hashtag may break.
+        const Piece run = scanner_.plain_run(end, 16);
+        const uint64_t inner = run.upper << 1 & run.upper >> 1;
+        const uint64_t breaks = kind == TokenKind::kHashtag ? run.upper & ~inner & ~uint64_t{1} : 0;
+        const uint32_t size = std::countr_zero(breaks | uint64_t{1} << run.size);
+        if (size > 1 && form_end_ - form_begin_ + size <= kLongestForm) {
+          std::memcpy(forms_.reserve(form_end_ + 16 + kHashPadding, form_end_) + form_end_,
+                      lower + end, 16);
+          form_end_ += size, end += size, letters += size;
+          has_small |= ~run.upper << (64 - size) != 0;
+          after_small = !(run.upper >> (size - 1) & 1);
+          previous = lower[end - 1], repeats = lower[end - 1] == lower[end - 2];
+          continue;
+        }
+      }
+      has_small |= !capital, ++letters, after_small = !capital;
       if (next.size == 1) {
         append(lower[end]);
       } else if (info.is(kFolds)) {
@@ -159,7 +176,7 @@ uint32_t WordTokenizer::read_word(uint32_t begin, TokenKind kind) {
     }
     end += next.size;
   }
-  add_rewritten(kind, begin, end, flags | (capitals == letters && letters > 1 ? kAllCapitals : 0));
+  add_rewritten(kind, begin, end, flags | (!has_small && letters > 1 ? kAllCapitals : 0));
   if (!clitic) return end;
   write('\'');
   for (uint32_t at = end + decode_utf8(raw + end).size; at < end + clitic; ++at) write(lower[at]);
@@ -285,7 +302,7 @@ uint32_t WordTokenizer::add_rewritten(TokenKind kind, uint32_t begin, uint32_t e
   return end;
 }
 
-void WordTokenizer::write(char32_t code) {
+inline void WordTokenizer::write(char32_t code) {
   if (form_end_ - form_begin_ >= kLongestForm) return;
   char* forms = forms_.reserve(form_end_ + 4 + kHashPadding, form_end_);
   form_end_ = static_cast<uint32_t>(encode_utf8(code, forms + form_end_) - forms);
