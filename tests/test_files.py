@@ -379,3 +379,12 @@ def test_views_and_narrow_dictionaries_from_several_files(tmp_path, lexicon):
 def test_azure_containers_are_told_apart():
     assert not places.is_same("abfs://raw@shop.example/a.csv", "abfs://done@shop.example/a.csv")
     assert places.shown("abfs://raw:secret@shop.example/a.csv") == "abfs://raw@shop.example/a.csv"
+
+
+def test_nanoseconds_reach_a_workbook(cli, tmp_path):
+    times = {"whole": [1_700_000_000 * 10**9], "fine": [1_700_000_000_123_456_789]}
+    columns = {name: pa.array(values, pa.timestamp("ns")) for name, values in times.items()}
+    pq.write_table(pa.table({"text": ["good"], **columns}), tmp_path / "in.parquet")
+    cli("score", "in.parquet", "-o", "out.xlsx", "-m", "lexicon")
+    _, whole, fine, *_ = openpyxl.load_workbook(tmp_path / "out.xlsx").active[2]
+    assert (whole.is_date, fine.value) == (True, "2023-11-14 22:13:20.123456789")

@@ -67,7 +67,7 @@ def write_xlsx(tables: Iterable[pa.Table], path: Path) -> None:
         }
         formats = {kind: book.add_format({"num_format": style}) for kind, style in styles.items()}
         for table in tables:
-            rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
+            rows = zip(*map(_values, table.columns), strict=True)
             for row in rows if number else [table.column_names, *rows]:
                 for place, value in enumerate(row):
                     _write_cell(sheet, number, place, value, formats)
@@ -77,6 +77,25 @@ def write_xlsx(tables: Iterable[pa.Table], path: Path) -> None:
 def check_fits(table: pa.Table, rows_before: int) -> None:
     if rows_before + len(table) >= _MOST_ROWS or table.num_columns > _MOST_COLUMNS:
         raise InputError("an xlsx sheet holds 1,048,575 rows of 16,384 cells; write CSV or Parquet")
+
+
+def _values(column: pa.ChunkedArray) -> Any:
+    """Python's times end at microseconds, so finer ones are kept as text."""
+    kind = column.type
+    if getattr(kind, "unit", None) == "ns":
+        coarser = (
+            pa.timestamp("us", kind.tz)
+            if pa.types.is_timestamp(kind)
+            else str(kind).replace("[ns]", "[us]")
+        )
+        try:
+            column = column.cast(coarser)
+        except pa.ArrowInvalid:
+            column = column.cast(pa.string())
+    try:
+        return column.to_pylist()
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"xlsx cannot hold a column of {kind}; write CSV or Parquet") from error
 
 
 def _write_cell(sheet: Any, row: int, place: int, value: Any, formats: dict[Any, Any]) -> None:
