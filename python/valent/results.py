@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, repeat
 from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
@@ -227,10 +227,11 @@ class Results:
         ):
             records = [result.to_dict() for result in self]
         else:  # three times as quick
-            rows = zip(self.label.tolist(), self.score.tolist(), self.outputs.tolist(), strict=True)
+            rows = zip(*self.outputs.T.tolist(), strict=True)
+            probs = map(dict, map(zip, repeat(tuple(self.labels)), rows))
             records = [
-                {"label": a, "score": b, "probs": dict(zip(self.labels, c, strict=True))}
-                for a, b, c in rows
+                {"label": a, "score": b, "probs": c}
+                for a, b, c in zip(self.label.tolist(), self.score.tolist(), probs, strict=True)
             ]
         for name, column in self.extras.items() if self.texts is not None else ():
             for record, value in zip(records, column.tolist(), strict=True):

@@ -1,4 +1,5 @@
 import json
+import sys
 from typing import Any
 
 import click
@@ -16,6 +17,14 @@ from .common import (
     say_if_unreadable,
     target_options,
 )
+
+
+class _WithoutPandas:
+    """Arrow and DuckDB import pandas wherever it is installed, which is a third of a small job."""
+
+    def find_spec(self, name: str, *_: Any, **__: Any) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
 
 
 @click.command()
@@ -49,6 +58,7 @@ def score(texts: tuple[str, ...], **settings: Any) -> None:
     if texts:
         return _print(load_model(**for_model), texts, settings["target"], settings["level"])
 
+    sys.meta_path.insert(0, _WithoutPandas())
     from ..files.job import Job
 
     job = Job(**settings)

@@ -1,3 +1,4 @@
+import gc
 import ipaddress
 import signal
 import socket
@@ -65,4 +66,7 @@ def serve(
         runner = uvicorn.Server(uvicorn.Config(app, access_log=False, log_level="warning"))
         # Uvicorn drains on SIGTERM and then raises it again, which would end in a failure status.
         signal.signal(signal.SIGTERM, runner.handle_exit)
+        # A large answer is many small dicts, which would keep the cycle collector busy.
+        gc.freeze()
+        gc.set_threshold(50_000)
         runner.run([listener])

@@ -1,5 +1,7 @@
 """Importing this adds the expression `pl.col(...).valent.score()`."""
 
+from typing import Any
+
 import polars as pl
 
 from . import ModelOrName, loaded, result_table
@@ -19,12 +21,12 @@ class Namespace:
             [] if target is None else [target if isinstance(target, pl.Expr) else pl.lit(target)]
         )
 
-        def run(rows: pl.Series) -> pl.Series:
-            texts, *toward = rows.struct.unnest().get_columns() if targets else [rows]
-            return pl.DataFrame(result_table(scorer, texts, probs, *toward)).to_struct()
+        def results(texts: Any, toward: Any = None) -> pl.Series:
+            return pl.Series(result_table(scorer, texts, probs, toward).to_struct_array())
 
-        kind = (
-            pl.DataFrame(result_table(scorer, [], probs, [] if targets else None)).to_struct().dtype
-        )
+        def run(rows: pl.Series) -> pl.Series:
+            return results(*rows.struct.unnest().get_columns()) if targets else results(rows)
+
+        kind = results([], [] if targets else None).dtype
         rows = pl.struct(text=self._expression, target=targets[0]) if targets else self._expression
         return rows.map_batches(run, kind, is_elementwise=True).alias(scorer.task or "sentiment")
