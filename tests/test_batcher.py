@@ -8,6 +8,7 @@ import tiny
 import valent
 from tiny import assert_same
 from valent.model import Model
+from valent.results import Results
 
 
 class Gated(Model):
@@ -19,13 +20,18 @@ class Gated(Model):
         self.inner, self.labels, self.batches = inner, inner.labels, []
         self.entered, self.gate = threading.Event(), threading.Event()
 
-    def _score(self, texts):
-        self.batches.append(texts.to_list())
-        self.entered.set()
-        assert self.gate.wait(30)
-        if "boom" in texts.to_list():
-            raise RuntimeError("boom")
-        return self.inner.score(texts)
+    def score_in_steps(self, texts, budget):
+        parts = []
+        for piece in self.split(texts, budget) if budget else [texts]:
+            if parts:
+                yield
+            self.batches.append(piece.to_list())
+            self.entered.set()
+            assert self.gate.wait(30)
+            if "boom" in piece.to_list():
+                raise RuntimeError("boom")
+            parts.append(self.inner.score(piece))
+        return Results.join(parts)
 
     def _write(self, folder):
         raise NotImplementedError

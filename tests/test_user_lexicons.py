@@ -347,3 +347,11 @@ def test_terms_that_read_alike_do_not_replace_each_other():
     assert lexicon.score(["good", "@alice"]).label.tolist() == ["positive", "neutral"]
     spanish = Lexicon.of({"caro": -2, "cara": 1, "bueno": 2, "buenas": 0}, language="es")
     assert spanish.score(["caro", "cara", "buenos"]).codes.tolist() == [0, 2, 2]
+
+
+def test_a_list_of_its_own_on_the_command_line_obeys_the_options(cli, tmp_path):
+    (tmp_path / "adj_dictionary.txt").write_text("zorpy\t3\n")
+    own = ["score", "--lexicon", "adj_dictionary.txt", "-t", "zorpy"]
+    assert json.loads(cli(*own, "--labels", "down,flat,up").stdout)["label"] == "up"
+    assert "CPU only" in cli(*own, "--device", "cuda", fails=True).stderr
+    assert "--category" in cli(*own, "--category", "a=b", fails=True).stderr

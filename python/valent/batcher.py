@@ -214,10 +214,8 @@ class Batcher:
         outcome: Results | BaseException | None = None
         if not request.future.cancelled():
             try:
-                request.steps = request.steps or (
-                    self.model.score_in_steps(request.texts, self._budget)
-                    if request.level == "text"
-                    else self.model.score_sentences(request.level, request.texts, self._budget)
+                request.steps = request.steps or self.model.score_at_level(
+                    request.level, request.texts, self._budget
                 )
                 next(request.steps)
                 with self._changed:

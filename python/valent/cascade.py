@@ -42,8 +42,7 @@ class Cascade(Model):
         self.first, self.second, self.threshold = first, second, float(threshold)
         self.labels = Labels(first.labels, thresholds=first.labels.thresholds)
         self.task, self.scripts = second.task, second.scripts
-        self.threads, self.batch_tokens = second.threads, second.batch_tokens
-        self.device, self.backend, self.precision = second.device, second.backend, second.precision
+        self._run_like(second)
         self._columns = [second.labels.index(label) for label in first.labels]
         self._codes = np.array([*map(first.labels.index, second.labels), -1], np.int32)
 
@@ -74,11 +73,6 @@ class Cascade(Model):
         if self._reload:
             return super().__reduce__()
         return Cascade, (self.first, self.second, self.threshold)
-
-    def _score(self, texts: Texts) -> Results:
-        results = self.first.score(texts)
-        rows = self._unsure(results)
-        return self._merge(results, rows, self.second.score(texts.take(rows)))
 
     def _unsure(self, results: Results) -> Any:
         confidence = results.probs[np.arange(len(results)), results.codes].astype(float)

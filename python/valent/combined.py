@@ -7,7 +7,7 @@ from typing import Any
 
 from ._core import Texts
 from .errors import InputError, ModelError
-from .model import Model, Steps, finish
+from .model import Model, Steps
 from .results import Results
 
 
@@ -28,12 +28,7 @@ class Combined(Model):
         first, slowest = models[0], min(models, key=lambda model: model.batch_tokens)
         self.name = ",".join(model.name for model in models)
         self.labels, self.scripts, self.task = first.labels, first.scripts, ""
-        self.device, self.backend, self.precision = (
-            slowest.device,
-            slowest.backend,
-            slowest.precision,
-        )
-        self.threads, self.batch_tokens = slowest.threads, slowest.batch_tokens
+        self._run_like(slowest)
         # Aspects that are found, and not given, have rows of their own.
         self.takes_target = self.needs_target = any(model.takes_target for model in models)
 
@@ -52,8 +47,9 @@ class Combined(Model):
     def __reduce__(self) -> tuple[Any, ...]:
         return Combined, (list(self.parts.values()),)
 
-    def _score(self, texts: Texts) -> Results:
-        return finish(self.score_in_steps(texts, None))
-
     def _write(self, folder: Path) -> dict[str, Any]:
         raise ModelError("save each of the combined models by itself")
+
+
+def combine(models: Sequence[Model]) -> Model:
+    return Combined(models) if models[1:] else models[0]

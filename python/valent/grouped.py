@@ -8,7 +8,7 @@ import numpy as np
 from ._core import Texts
 from .labels import Labels
 from .loading import open_folder
-from .model import Model, Steps, finish
+from .model import Model, Steps
 from .options import Options
 from .results import Results
 from .sources import BUNDLED
@@ -22,8 +22,7 @@ class Grouped(Model):
     def __init__(self, fine: Model, groups: dict[str, list[str]], labels: Labels) -> None:
         self.fine, self.groups, self.labels = fine, groups, labels
         self.task, self.scripts = fine.task, fine.scripts
-        self.device, self.backend, self.precision = fine.device, fine.backend, fine.precision
-        self.threads, self.batch_tokens = fine.threads, fine.batch_tokens
+        self._run_like(fine)
         self._members = [[fine.labels.index(name) for name in each] for each in groups.values()]
 
     def score_in_steps(self, texts: Texts, budget: int | None) -> Steps:
@@ -31,9 +30,6 @@ class Grouped(Model):
         probs = np.stack([fine.probs[:, members].max(axis=1) for members in self._members], axis=1)
         codes = np.where(fine.codes < 0, -1, probs.argmax(axis=1)).astype(np.int32)
         return Results(self.labels, codes, np.where(fine.score == 0, 0, probs.max(axis=1)), probs)
-
-    def _score(self, texts: Texts) -> Results:
-        return finish(self.score_in_steps(texts, None))
 
     def _write(self, folder: Path) -> dict[str, Any]:
         self.fine.save(folder / _INNER)

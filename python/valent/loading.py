@@ -19,7 +19,6 @@ from .sources import (
     find_folder,
     is_hub_id,
 )
-from .texts import thread_count
 
 DEFAULT_MODEL = "transformer"
 # The module of each has `open_model(folder, manifest, options)`.
@@ -48,7 +47,7 @@ def load(
     """Loads a bundled model by name, a model folder, or a Hugging Face id. See docs/python.md."""
     name = DEFAULT_MODEL if name is None else name
     if isinstance(name, str) and "," in name and not os.path.isdir(name):
-        from .combined import Combined
+        from .combined import combine
 
         settings: dict[str, Any] = {
             "device": device,
@@ -58,10 +57,8 @@ def load(
         }
         settings |= {"revision": revision, "labels": labels, "threshold": threshold}
         names = dict.fromkeys(each.strip() for each in name.split(","))
-        models = [load(each, **settings) for each in names]
-        return Combined(models) if models[1:] else models[0]
-    options = Options(device, thread_count(threads), precision, backend, labels, threshold)
-    options.check()
+        return combine([load(each, **settings) for each in names])
+    options = Options.of(device, threads, precision, backend, labels, threshold)
     folder = _fetch(name, revision)
     model = open_folder(folder, options)
     model.name, model.folder = os.fspath(name), folder

@@ -75,10 +75,7 @@ class Model(ABC):
         """
         single = is_single(texts)
         column = self.prepare((texts,) if single else texts, target)
-        if level == "text":
-            results = self._score(column)
-        else:
-            results = finish(self.score_sentences(level, column, None))
+        results = finish(self.score_at_level(level, column, None))
         # A small call has no time to spare, and a Texts comes from a job that looks for itself.
         if len(column) >= _ROWS_PER_SAMPLE and not isinstance(texts, _core.Texts):
             sample = min(len(column) // _ROWS_PER_SAMPLE + 4, 200)
@@ -109,16 +106,13 @@ class Model(ABC):
         """About how many tokens the texts hold, without tokenizing them."""
         return texts.total_size() // CHARACTERS_PER_TOKEN + 2 * len(texts)
 
+    @abstractmethod
     def score_in_steps(self, texts: _core.Texts, budget: int | None) -> Steps:
         """Scores as `score` does, but yields after each piece of about `budget` tokens."""
-        parts: list[Results] = []
-        for piece in self.split(texts, budget) if budget else (texts,):
-            if parts:
-                yield
-            parts.append(self._score(piece))
-        return Results.join(parts)
 
-    def score_sentences(self, level: str, texts: _core.Texts, budget: int | None) -> Steps:
+    def score_at_level(self, level: str, texts: _core.Texts, budget: int | None) -> Steps:
+        if level == "text":
+            return (yield from self.score_in_steps(texts, budget))
         sentences = split_at(level, texts, self.threads)
         results = yield from self.score_in_steps(pieces := sentences.texts(), budget)
         if results.texts is None:
@@ -163,8 +157,10 @@ class Model(ABC):
         ends = np.cumsum(texts.sizes() // CHARACTERS_PER_TOKEN + 2)
         return (texts.slice(first, end) for first, end in runs_within(ends, budget))
 
-    @abstractmethod
-    def _score(self, texts: _core.Texts) -> Results: ...
+    def _run_like(self, inner: "Model") -> None:
+        """For a model made of others: takes over where and how the slowest of them runs."""
+        self.device, self.backend, self.precision = inner.device, inner.backend, inner.precision
+        self.threads, self.batch_tokens = inner.threads, inner.batch_tokens
 
     @abstractmethod
     def _write(self, folder: Path) -> dict[str, Any]:
@@ -187,13 +183,11 @@ class OnePassModel(Model):
             return self._single_call(texts)
         return super().score(texts, target, level)
 
-    def _score(self, texts: _core.Texts) -> Results:
-        if self.cost(texts) > _TOKENS_PER_CALL:
-            # Ctrl-C is heard between calls into the core.
-            return Results.join(
-                [self._score_at_once(p) for p in self.split(texts, _TOKENS_PER_CALL)]
-            )
-        return self._score_at_once(texts)
-
-    def _score_at_once(self, texts: _core.Texts) -> Results:
-        return Results(self.labels, *self.scorer.score(texts, self.threads))
+    def score_in_steps(self, texts: _core.Texts, budget: int | None) -> Steps:
+        parts: list[Results] = []
+        # Ctrl-C is heard between calls into the core.
+        for piece in self.split(texts, budget or _TOKENS_PER_CALL):
+            if parts:
+                yield
+            parts.append(Results(self.labels, *self.scorer.score(piece, self.threads)))
+        return Results.join(parts)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from .errors import DeviceError, InputError, ModelError
 from .labels import Labels
+from .texts import thread_count
 
 PRECISIONS = ("auto", "fp32", "int8", "fp16")
 BACKENDS = ("auto", "native", "onnxruntime")
@@ -19,7 +20,22 @@ class Options(NamedTuple):
     labels: Sequence[str] | None
     threshold: float | None
 
-    def check(self) -> None:
+    @classmethod
+    def of(
+        cls,
+        device: str = "auto",
+        threads: int | None = None,
+        precision: str = "auto",
+        backend: str = "auto",
+        labels: Sequence[str] | None = None,
+        threshold: float | None = None,
+    ) -> "Options":
+        """From what a user gave."""
+        options = cls(device, thread_count(threads), precision, backend, labels, threshold)
+        options._check()
+        return options
+
+    def _check(self) -> None:
         if not re.fullmatch(r"auto|cpu|cuda(:(all|\d+(,\d+)*))?", str(self.device)):
             raise DeviceError(
                 f"unknown device {self.device!r}; use auto, cpu, cuda, cuda:N, cuda:N,M or cuda:all"

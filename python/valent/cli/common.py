@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..combined import Combined
+from ..combined import combine
 from ..errors import InputError
 from ..files.formats import FORMATS, Reading
 from ..loading import DEFAULT_MODEL, load
 from ..model import Model
-from ..options import BACKENDS, PRECISIONS
+from ..options import BACKENDS, PRECISIONS, Options
 from ..scripts import unreadable
 from ..texts import as_texts
 
@@ -140,38 +141,50 @@ def load_models(
     categories: dict[str, list[str]] | None = None,
     **settings: Any,
 ) -> list[Model]:
-    if lexicons and not names and _stand_alone(lexicons):
-        from ..lexicon.model import Lexicon
-
-        return [Lexicon.read(*lexicons, threads=settings.get("threads"))]
-    models: list[Any] = [
-        load(name, **settings) for name in names or ["lexicon" if lexicons else DEFAULT_MODEL]
-    ]
-    if lexicons and not any(hasattr(model, "edit") for model in models):
-        raise InputError(
-            "--lexicon edits lexicon, socal, sentistrength, pattern or a lexicon of your own"
-        )
+    models: list[Any] = (
+        _with_lexicons(names, lexicons, settings)
+        if lexicons
+        else [load(name, **settings) for name in names or [DEFAULT_MODEL]]
+    )
     if categories and not any(hasattr(model, "with_categories") for model in models):
         raise InputError("--category needs --model aspect")
-    for file in lexicons:
-        models = [model.edit(file) if hasattr(model, "edit") else model for model in models]
     return [
         m.with_categories(categories) if categories and hasattr(m, "with_categories") else m
         for m in models
     ]
 
 
-def _stand_alone(lexicons: Sequence[str]) -> bool:
-    """A list with a method, a language or dimensions of its own is no edit to ours."""
+def _with_lexicons(
+    names: Sequence[str] | None, files: Sequence[str], settings: dict[str, Any]
+) -> list[Model]:
     from ..lexicon.files import read_lists
+    from ..lexicon.model import Lexicon
+    from ..lexicon.word_list import WordList
 
-    found = read_lists(lexicons, None)
-    return bool(found.dimensions) or (found.method, found.language) != ("valent", "en")
+    lists = [read_lists([file], None) for file in files]
+    if not names and any(each.stands_alone for each in lists):
+        options = Options.of(
+            **{name: value for name, value in settings.items() if name != "revision"}
+        )
+        options.require_cpu("lexicon")
+        whole = WordList()
+        for each in lists:
+            whole.join(each)
+        own = Lexicon.of_list(whole, Path(files[0]).stem, options.threads)
+        own.labels = options.name_labels(own.labels)
+        return [own.rebuilt(own.terms, own.rules) if options.labels else own]
+    models = [load(name, **settings) for name in names or ["lexicon"]]
+    if not any(isinstance(model, Lexicon) for model in models):
+        raise InputError(
+            "--lexicon edits lexicon, socal, sentistrength, pattern or a lexicon of your own"
+        )
+    for each in lists:
+        models = [m.edit(each.on_scale(m.scale)) if isinstance(m, Lexicon) else m for m in models]
+    return models
 
 
 def load_model(**settings: Any) -> Model:
-    models = load_models(**settings)
-    return Combined(models) if models[1:] else models[0]
+    return combine(load_models(**settings))
 
 
 def load_lexicon(name: str, edits: Sequence[str]) -> "Lexicon":

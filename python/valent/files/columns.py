@@ -1,6 +1,6 @@
 """Finds a table's header and its text column."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import multimode
 
 from ..errors import InputError
@@ -76,6 +76,13 @@ def find_header(rows: Sequence[Sequence[str]], wanted: str | None) -> int:
     if first_full in naming and filled[first_full] > 1:  # what stands above it is only a title
         return first_full
     return naming[0] if naming else first_full
+
+
+def first_naming_row(rows: Iterable[Sequence[str]], wanted: str | None) -> int:
+    """A guess at the header from rows that are split too roughly for their widths to count."""
+    return next(
+        (index for index, row in enumerate(rows) if row[1:] and matching_columns(row, wanted)), 0
+    )
 
 
 def _is_name(cell: str) -> bool:

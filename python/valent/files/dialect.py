@@ -11,7 +11,7 @@ from typing import NamedTuple
 import duckdb
 
 from .._core import find_whole_rows
-from .columns import find_header, matching_columns
+from .columns import find_header, first_naming_row
 from .formats import LONGEST_ROW, connect
 
 SAMPLE_CHARACTERS = 1 << 16
@@ -62,17 +62,11 @@ def _sniff(head: str, column: str | None) -> str | None:
     lines = io.StringIO(head[:SAMPLE_CHARACTERS], newline=None).readlines()
     whole = lines[:-1] if len(head) > SAMPLE_CHARACTERS else lines
     # A title misleads the sniffer, so it starts where the text column is named.
-    cells = (
-        [cell.strip('"') for cell in re.split(r"[,;|\t\n]", line)] for line in whole[:_SAMPLE_ROWS]
+    rough = (
+        [cell.strip('"') for cell in re.split("[,;|\t]", line.rstrip("\n"))]
+        for line in whole[:_SAMPLE_ROWS]
     )
-    start = next(
-        (
-            number
-            for number, names in enumerate(cells)
-            if names[2:] and matching_columns(names, column)
-        ),
-        0,
-    )
+    start = first_naming_row(rough, column)
     with tempfile.TemporaryDirectory(prefix="valent-") as folder, connect() as engine:
         sample = Path(folder, "sample.csv")
         sample.write_text("".join(line for line in whole[start:] if line.strip()), encoding="utf-8")

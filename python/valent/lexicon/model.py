@@ -31,6 +31,7 @@ from .terms import (
 
 if TYPE_CHECKING:
     from ..explanation import Explanation
+    from .word_list import WordList
 
 _POOLED = {"mean": ("polarity",), "strongest": ("positive_strength", "negative_strength")}
 
@@ -111,17 +112,22 @@ class Lexicon(OnePassModel):
         from .files import read_lists
 
         found = read_lists(paths, encoding)
-        words = {text: term for text, term in found.terms.items() if term is not None}
+        found.method, found.language = method or found.method, language or found.language
+        found.scale = scale or found.scale
+        return cls.of_list(found, Path(paths[0]).stem, threads)
+
+    @classmethod
+    def of_list(cls, found: "WordList", name: str, threads: int | None) -> "Lexicon":
         lexicon = cls.of(
-            words,
-            method=method or found.method,
-            language=language or found.language,
-            scale=scale or found.scale or found.likely_scale(),
+            {text: term for text, term in found.terms.items() if term is not None},
+            method=found.method,
+            language=found.language,
+            scale=found.scale or found.likely_scale(),
             dimensions=found.dimensions,
             polar=found.polar,
             threads=threads,
         )
-        lexicon.name = Path(paths[0]).stem
+        lexicon.name = name
         return lexicon
 
     @classmethod

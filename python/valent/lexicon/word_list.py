@@ -17,6 +17,11 @@ class WordList:
     method: str = "valent"
     language: str = "en"
 
+    @property
+    def stands_alone(self) -> bool:
+        """A list with a method, a language or dimensions of its own is no edit to ours."""
+        return bool(self.dimensions) or (self.method, self.language) != ("valent", "en")
+
     def add(self, text: str, term: Term | None) -> None:
         if len(self.terms) >= MOST_TERMS:
             raise ValueError(f"a lexicon holds at most {MOST_TERMS:,} terms")

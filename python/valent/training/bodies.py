@@ -10,7 +10,6 @@ from ..labels import Labels
 from ..manifest import MANIFEST, read_json, read_manifest, reading_model
 from ..options import Options
 from ..sources import BUNDLED, SAFETENSORS_FILES, TOKENIZER_FILES, find_folder
-from ..texts import thread_count
 from ..tokenizer import Tokenizer, read_spec
 from ..transformer.checkpoint import (
     architecture_of,
@@ -82,7 +81,7 @@ class Body(NamedTuple):
         stored = compress(self.tensors) if self.int8 else self.tensors
         architecture = self.architecture._replace(pooler="none")
         weights = KnownWeights(architecture, architecture.hidden, lambda: stored, None, self.int8)
-        options = Options("cpu", thread_count(threads), "auto", "auto", None, None)
+        options = Options.of("cpu", threads)
         return Encoder(weights, self.tokenizer, self.longest, options)
 
     def model(

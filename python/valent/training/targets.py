@@ -70,25 +70,25 @@ class Census:
     def labels(self, known: Labels | None) -> Labels:
         """`known` are those of a model that is trained further, or that teaches."""
         names = {name.casefold(): name for name, _ in reversed(self._spellings.most_common())}
-        if known is not None:
-            if new := names.keys() - {name.casefold() for name in known}:
-                raise InputError(
-                    f"the label {names[min(new)]!r} is not one of the model's: {', '.join(known)}"
-                )
-            if self.multi_label and not known.thresholds:
-                raise InputError("the rows have several labels each, and the model gives one")
-            return Labels(known, thresholds=known.thresholds)
-        if len(names) < 2:
+        if known is None and len(names) < 2:
             found = (
                 f"every label is {next(iter(names.values()))!r}"
                 if names
                 else "no row has a text and a label"
             )
             raise InputError(f"training needs at least two classes, and {found}")
+        if known is not None and (new := names.keys() - {name.casefold() for name in known}):
+            raise InputError(
+                f"the label {names[min(new)]!r} is not one of the model's: {', '.join(known)}"
+            )
         if self.rows < FEWEST_ROWS:
             raise InputError(
                 f"too few rows: training needs at least {FEWEST_ROWS}, not {self.rows}"
             )
+        if known is not None:
+            if self.multi_label and not known.thresholds:
+                raise InputError("the rows have several labels each, and the model gives one")
+            return Labels(known, thresholds=known.thresholds)
         if len(names) > MOST_CLASSES or (len(names) > self.rows / 2 and not self.multi_label):
             raise InputError(
                 f"too few rows: {self.rows:,} for {len(names):,} classes; is this the label column?"

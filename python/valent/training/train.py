@@ -15,14 +15,16 @@ from ..features import Extractor, FeatureSet
 from ..labels import Labels, label_matrix
 from ..linear import LinearModel
 from ..loading import DEFAULT_MODEL, load
+from ..manifest import NOTICE, read_manifest
 from ..model import Model
 from ..scripts import scripts_of
+from ..sources import BUNDLED
 from ..texts import thread_count
 from .calibration import best_temperature
 from .encoders import HeadFit, TransformerFit
 from .linear import USUAL_C, LinearFit
 from .shards import Shard, Spilled, checked, spilled
-from .targets import FEWEST_ROWS, Census, ClassWeight, Rows
+from .targets import Census, ClassWeight, Rows
 from .validation import Validation
 
 METHODS = (*USUAL_C, "head", "transformer")
@@ -107,10 +109,6 @@ class _Trainer:
         if not self.teacher and self.census.rows and next(iter(shards))[1] is None:
             raise InputError("training needs labels, or a teacher")
         self.labels = self.census.labels(known.labels if known else None)
-        if self.census.rows < FEWEST_ROWS:
-            raise InputError(
-                f"too few rows: training needs at least {FEWEST_ROWS}, not {self.census.rows}"
-            )
         if self.start and tuple(self.start.labels) != tuple(self.labels):
             raise InputError(
                 "the teacher's labels differ from those of the model that is trained further"
@@ -129,15 +127,7 @@ class _Trainer:
             for rows in parts:  # the mean of the shards' models
                 table, bias = map(np.add, (table, bias), fit(rows))
             table, bias = table / len(shards), bias / len(shards)
-            results = fit.model(table, bias).score(held.texts)
-            if settings.calibrate:
-                probs = results.probs.astype(float).clip(1e-30, 1 - 1e-7)
-                multi = bool(self.labels.thresholds)
-                temperature = best_temperature(
-                    logit(probs) if multi else np.log(probs), held.wanted, multi
-                )
-            else:
-                temperature = 1.0
+            temperature = _temperature(fit.model(table, bias), held) if settings.calibrate else 1.0
             model: Model = fit.model(table / temperature, bias / temperature)
             validation = Validation(model.score(held.texts), held)
             if self.census.rows < _REFIT_ROWS and isinstance(fit, LinearFit) and len(shards) == 1:
@@ -219,8 +209,11 @@ class _Trainer:
             )
             model.notice = model.extractor.lexicon.notice if model.extractor.lexicon else ""
         elif self.settings.base == DEFAULT_MODEL:
-            base = load(threads=self.threads)
-            model.notice, model.scripts = base.notice, base.scripts
+            base = BUNDLED / DEFAULT_MODEL
+            model.notice, model.scripts = (
+                (base / NOTICE).read_text("utf-8"),
+                read_manifest(base)["scripts"],
+            )
 
     def _opened(self, model: ModelOrName | None) -> Model | None:
         return (
@@ -228,3 +221,11 @@ class _Trainer:
             if model is None or isinstance(model, Model)
             else load(model, threads=self.threads)
         )
+
+
+def _temperature(model: Model, held: Rows) -> float:
+    probs = model.score(held.texts).probs.astype(float).clip(1e-30, 1 - 1e-7)
+    multi_label = bool(model.labels.thresholds)
+    return best_temperature(
+        logit(probs) if multi_label else np.log(probs), held.wanted, multi_label
+    )

@@ -7,7 +7,7 @@ from typing import Any, Self
 from .. import _core
 from ..labels import Labels
 from ..manifest import read_manifest
-from ..model import Model, Steps, finish
+from ..model import Model, Steps
 from ..options import Options
 from ..results import Results
 from ..sources import BUNDLED
@@ -63,9 +63,6 @@ class TransformerModel(Model):
         return Results(
             self.labels, *_core.pool_windows(texts, offsets, windows.rows, logits, self._head)
         )
-
-    def _score(self, texts: _core.Texts) -> Results:
-        return finish(self.score_in_steps(texts, None))
 
     def _write(self, folder: Path) -> dict[str, Any]:
         return self.write_head(folder) | self.encoder.write(folder)
