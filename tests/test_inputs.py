@@ -121,3 +121,11 @@ def test_results_convert_with_nulls(lexicon):
     assert table.to_pylist()[1] == dict.fromkeys(table.column_names)
     assert results.to_pandas()["label"][0] == results.to_polars()["label"][0] == "positive"
     assert list(results) == [lexicon.score("good"), lexicon.score(None)]
+
+
+@pytest.mark.parametrize("text", ["good", "café good", "good — very", "good 😍"])
+def test_a_subclass_of_str_reads_as_its_text(lexicon, text):
+    class Tagged(str):
+        pass
+
+    assert lexicon.score([Tagged(text)])[0] == lexicon.score(Tagged(text)) == lexicon.score(text)

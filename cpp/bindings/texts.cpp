@@ -9,7 +9,7 @@
 namespace valent {
 namespace {
 
-bool is_missing(PyObject* item) {
+[[gnu::noinline]] bool is_missing(PyObject* item) {
   if (item == Py_None) return true;
   if (PyFloat_Check(item)) return std::isnan(PyFloat_AS_DOUBLE(item));
   const auto type = py::str(py::type::handle_of(item).attr("__name__")).cast<std::string>();
@@ -17,18 +17,25 @@ bool is_missing(PyObject* item) {
   return type == "NAType" || type == "NaTType";
 }
 
-[[noreturn]] void refuse(PyObject* item, size_t row) {
+[[noreturn, gnu::noinline]] void refuse(PyObject* item, size_t row) {
   const std::string advice = PyBytes_Check(item) ? "; decode it first" : "";
   raise_error("TextTypeError", "row " + std::to_string(row) + " holds a value of type " +
                                    Py_TYPE(item)->tp_name + ", not text" + advice);
 }
 
-Texts from_iterable(const py::handle& items) {
+[[noreturn, gnu::noinline]] void refuse_size(size_t row) {
+  throw std::invalid_argument("the text in row " + std::to_string(row) +
+                              " is longer than the limit of " + std::to_string(kMaxTextSize) +
+                              " characters");
+}
+
+[[gnu::flatten]] Texts from_iterable(const py::handle& items) {
   // A tuple of our own keeps the strings alive whatever other threads do to the caller's list.
   const auto tuple = py::reinterpret_steal<py::tuple>(PySequence_Tuple(items.ptr()));
   if (!tuple) throw py::error_already_set();
   Texts texts{std::vector<Text>(tuple.size()), tuple};
   for (size_t row = 0; row < texts.rows.size(); ++row) {
+    __builtin_prefetch(PyTuple_GET_ITEM(tuple.ptr(), std::min(row + 16, texts.rows.size() - 1)));
     PyObject* item = PyTuple_GET_ITEM(tuple.ptr(), row);
     if (PyUnicode_Check(item)) {
       texts.rows[row] = view_of(item, row);
@@ -165,11 +172,7 @@ Array<int64_t> sizes(const Texts& texts) {
 }  // namespace
 
 uint32_t checked_size(size_t size, size_t row) {
-  if (size > kMaxTextSize) {
-    throw std::invalid_argument("the text in row " + std::to_string(row) +
-                                " is longer than the limit of " + std::to_string(kMaxTextSize) +
-                                " characters");
-  }
+  if (size > kMaxTextSize) refuse_size(row);
   return uint32_t(size);
 }
 
@@ -178,12 +181,14 @@ Text view_of(PyObject* text, size_t row) {
 #if PY_VERSION_HEX < 0x030C0000
   if (PyUnicode_READY(text)) throw py::error_already_set();
 #endif
-  const int width = PyUnicode_KIND(text);
-  const Encoding encoding = PyUnicode_IS_ASCII(text) ? Encoding::kUtf8
-                            : width == 1             ? Encoding::kLatin1
-                            : width == 2             ? Encoding::kUcs2
-                                                     : Encoding::kUcs4;
-  return {PyUnicode_DATA(text), checked_size(PyUnicode_GET_LENGTH(text), row), encoding};
+  // By arithmetic, since a column mixes the kinds unpredictably and one thread views it all.
+  const bool ascii = PyUnicode_IS_ASCII(text);
+  const auto encoding = Encoding(int(Encoding::kLatin1) + PyUnicode_KIND(text) / 2 - ascii);
+  const size_t header = sizeof(PyCompactUnicodeObject) -
+                        ascii * (sizeof(PyCompactUnicodeObject) - sizeof(PyASCIIObject));
+  const void* data =
+      PyUnicode_IS_COMPACT(text) ? reinterpret_cast<char*>(text) + header : PyUnicode_DATA(text);
+  return {data, checked_size(PyUnicode_GET_LENGTH(text), row), encoding};
 }
 
 void bind_texts(py::module_& module) {
