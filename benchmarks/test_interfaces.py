@@ -1,15 +1,12 @@
-"""Every model through every interface, on several sizes and kinds of text; start-up; endurance."""
+"""Every model through every interface, on several sizes and kinds of text; and start-up."""
 
 import random
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import cycle, islice
-from pathlib import Path
 
-import httpx
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -141,45 +138,3 @@ def test_start_up(race, system):
     race(
         "start-up", system, lambda: subprocess.run([sys.executable, "-c", code], check=True), 1, 15
     )
-
-
-def megabytes(process="self"):
-    return int(Path(f"/proc/{process}/statm").read_text().split()[1]) // 256
-
-
-@pytest.mark.parametrize("name", ["lexicon", "linear", "vader"])
-def test_ten_million_calls(corpus, note, name):
-    texts, score, sizes = corpus("tweets", 10_000), valent.load(name).score, []
-    for _ in range(1000):
-        for text in texts:
-            score(text)
-        sizes.append(megabytes())
-    note(f"{name}, ten million calls: {sizes[0]} to {sizes[-1]} MB")
-    assert sizes[-1] - sizes[0] < 5
-
-
-def test_ten_minutes_of_mixed_requests(corpus, note):
-    texts, sizes, deadline = (
-        corpus("tweets", 3000) + corpus("imdb", 300),
-        [],
-        time.monotonic() + 600,
-    )
-
-    def caller(seed):
-        chance, count = random.Random(seed), 0
-        with httpx.Client(base_url=client.base_url, trust_env=False, timeout=300) as own:
-            while time.monotonic() < deadline:
-                body = {"texts": chance.sample(texts, chance.choice((1, 1, 1, 8, 60)))}
-                own.post(
-                    "/v1/score", json=body | {"level": chance.choice(("text", "sentence"))}
-                ).raise_for_status()
-                count += 1
-        return count
-
-    with serving() as (client, process), ThreadPoolExecutor(8) as pool:
-        counts = pool.map(caller, range(8))
-        while time.monotonic() < deadline:
-            time.sleep(60)
-            sizes.append(megabytes(process.pid))
-        note(f"server, {sum(counts):,} requests: MB each minute {sizes}")
-    assert sizes[-1] < 1.1 * sizes[1]

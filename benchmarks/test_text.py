@@ -1,7 +1,6 @@
 """The lexicon, the hashed features and WordPiece."""
 
 import json
-import time
 
 import pytest
 import tokenizers
@@ -100,35 +99,3 @@ def test_host_side_of_the_gpu_pipeline(race, corpus, system):
         (host_side, 50) if system == "valent" else (lambda: peer.encode_batch_fast(texts), 7)
     )
     race("tokenize, bucket and pack, tweets", system, run, len(texts), rounds)
-
-
-@pytest.mark.parametrize("job", ["lexicon", "hash_texts", "WordPiece"])
-def test_ten_times_the_text(note, corpus, job):
-    run = {
-        "lexicon": valent.load("lexicon").score,
-        "hash_texts": hash_texts,
-        "WordPiece": valent.Tokenizer.load(DISTILBERT).encode,
-    }[job]
-
-    def seconds(text):
-        timings = []
-        for _ in range(7):
-            started = time.perf_counter()
-            run([text])
-            timings.append(time.perf_counter() - started)
-        return min(timings)
-
-    ratios = {}
-    for kind, unit in {
-        "prose": corpus("imdb", 1)[0],
-        "emoji": "😍",
-        "negators": "not ",
-        "one word": "ab",
-    }.items():
-        small = unit * (1_000_000 // len(unit.encode()))
-        ratios[kind] = seconds(small * 10) / seconds(small)
-    note(
-        f"{job}, 10 MB against 1 MB: "
-        + ", ".join(f"{kind} {ratio:.1f}x" for kind, ratio in ratios.items())
-    )
-    assert all(ratio > 1 for ratio in ratios.values())

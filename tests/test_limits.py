@@ -50,13 +50,24 @@ def test_the_limit_on_terms(monkeypatch, lexicon):
         lexicon.edit({"zorpy": 1})
 
 
-@pytest.mark.parametrize("name", ["lexicon", "linear", "transformer", "cascade", "aspect"])
-def test_ctrl_c_stops_a_call_that_would_take_hours(name):
+@pytest.mark.parametrize(
+    "call",
+    [
+        *(
+            f"load({name!r}, device='cpu').score"
+            for name in ("lexicon", "linear", "transformer", "cascade", "aspect")
+        ),
+        "partial(load('lexicon').score, level='sentence')",
+        "features.hash_texts",
+    ],
+)
+def test_ctrl_c_stops_a_call_that_would_take_hours(call):
     code = f"""if True:
-        import valent
-        model = valent.load({name!r}, device="cpu"); model.score("a")
+        from functools import partial
+        from valent import features, load
+        call = {call}; call(["a"])
         print(flush=True)
-        model.score(["It was a film, and it was on. " * 10_000] * 1_000_000)"""
+        call(["It was a film and it was on " * 10_000] * 1_000_000)"""
     with subprocess.Popen(
         [sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE
     ) as process:

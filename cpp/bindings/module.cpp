@@ -1,3 +1,5 @@
+#include <chrono>
+
 #include "bindings/bindings.hpp"
 #include "runtime/cpu_count.hpp"
 #include "runtime/isa.hpp"
@@ -9,7 +11,27 @@ void raise_error(const char* name, const std::string& message) {
   throw py::error_already_set();
 }
 
+namespace {
+
+unsigned long main_thread;  // the only one on which Python runs signal handlers
+
+void hear_signals() {
+  if (PyThread_get_thread_ident() != main_thread) return;
+  // Seldom, since taking the GIL from a busy thread costs milliseconds.
+  static std::chrono::steady_clock::time_point heard;
+  const auto now = std::chrono::steady_clock::now();
+  if (now - heard < std::chrono::milliseconds(100)) return;
+  heard = now;
+  const py::gil_scoped_acquire acquired;
+  if (PyErr_CheckSignals()) throw py::error_already_set();
+}
+
+}  // namespace
+
 PYBIND11_MODULE(_core, module) {
+  main_thread =
+      py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
+  RowRuns::between_runs = hear_signals;
   py::register_local_exception_translator([](std::exception_ptr thrown) {
     try {
       if (thrown) std::rethrow_exception(thrown);

@@ -51,8 +51,14 @@ class RowRuns {
   // body(run, first row, end row)
   template <class Body>
   void for_each(const Body& body) const {
-    parallel_for(size(), threads_, [&](size_t run) { body(run, bounds_[run], bounds_[run + 1]); });
+    parallel_for(size(), threads_, [&](size_t run) {
+      if (run) between_runs();
+      body(run, bounds_[run], bounds_[run + 1]);
+    });
   }
+
+  // May throw, which ends the job. The bindings listen for Ctrl-C here.
+  static inline void (*between_runs)() = [] {};
 
  private:
   std::vector<size_t> bounds_{0};

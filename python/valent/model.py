@@ -27,7 +27,6 @@ T = TypeVar("T")
 Steps = Generator[None, None, Results]
 CHARACTERS_PER_TOKEN = 4
 _ROWS_PER_SAMPLE = 16  # in the check for scripts
-_TOKENS_PER_CALL = 1 << 21
 
 
 def runs_within(ends: NDArray[np.int64], budget: int) -> Iterator[tuple[int, int]]:
@@ -185,8 +184,7 @@ class OnePassModel(Model):
 
     def score_in_steps(self, texts: _core.Texts, budget: int | None) -> Steps:
         parts: list[Results] = []
-        # Ctrl-C is heard between calls into the core.
-        for piece in self.split(texts, budget or _TOKENS_PER_CALL):
+        for piece in self.split(texts, budget) if budget else (texts,):
             if parts:
                 yield
             parts.append(Results(self.labels, *self.scorer.score(piece, self.threads)))
