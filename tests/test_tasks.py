@@ -17,6 +17,9 @@ import valent.integrations.polars
 from strategies import tricky_text
 from test_server import serving
 from tiny import assert_same
+from valent.spans import Spans
+from valent.texts import as_texts
+from valent.transformer import terms
 
 REVIEW = "The pizza was delicious, but the waiter was rude."
 LEXICON, ASPECT = valent.load("lexicon"), valent.load("aspect", device="cpu")
@@ -201,3 +204,18 @@ def test_data_frames():
         connection.sql("SELECT list(sentiment(text, about).label) FROM frame").fetchall()[0][0]
         == expected
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "opinion"),
+    [
+        ("It isn't good", "isn't good"),
+        ("not very good", "not very good"),
+        ("No. It is good", "good"),
+    ],
+)
+def test_an_opinion_keeps_its_negator(text, opinion):
+    words = Spans.of_words(as_texts(text), 1)
+    logits = np.tile(np.float32([1, 0, 0, 1, 0]), (len(words.row), 1))
+    logits[-1, terms.OPINION] = 2
+    assert terms.decode(words, logits)[1].texts().to_list() == [opinion]

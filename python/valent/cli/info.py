@@ -29,7 +29,7 @@ def info(name: str | None, as_json: bool) -> None:
         "default model": DEFAULT_MODEL,
         "cache": str(cache_folder()),
     }
-    for model in load_models([name] if name else []):
+    for model in load_models([name]) if name else ():
         facts |= {key: getattr(model, key) for key in ("name", "backend", "precision", "device")}
         facts["labels"] = list(model.labels)
     if as_json:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,15 +11,17 @@ from numpy.typing import NDArray
 from .. import _core
 from ..errors import InputError
 from ..labels import POLARITY, Labels, label_names
-from .model import Lexicon, stemmer_of
-from .rules import language_rules
+from .rules import language_rules, stemmer_of
 from .terms import STRONGEST, Term
+
+if TYPE_CHECKING:
+    from .model import Lexicon
 
 _PRIOR_TEXTS = 1  # added to each class's count of a word, so that a rare word stays mild
 _LEAST_EVIDENCE = 0.8  # standard errors between a word's rating and 0
 
 
-def merge(lexicons: Sequence[Lexicon], votes: int) -> Lexicon:
+def merge(kind: type["Lexicon"], lexicons: Sequence["Lexicon"], votes: int) -> "Lexicon":
     if not 1 <= votes <= len(lexicons):
         raise InputError(f"votes must be from 1 to the number of lexicons, {len(lexicons)}")
     if not all(lexicon.polar for lexicon in lexicons):
@@ -42,7 +44,7 @@ def merge(lexicons: Sequence[Lexicon], votes: int) -> Lexicon:
             terms[text] = terms.get(text, Term())._replace(valence=fmean(more))
     kept = {text: term for text, term in terms.items() if term.valence or not term.is_opinion}
     kept = {text: Term() for text, count in masks.items() if count >= votes} | kept
-    merged = Lexicon(kept, first.rules, first.scale, threads=first.threads)
+    merged = kind(kept, first.rules, first.scale, threads=first.threads)
     merged.notice = "\n".join(dict.fromkeys(each.notice for each in lexicons if each.notice))
     merged.scripts = sorted({script for each in lexicons for script in each.scripts or ()})
     return merged
@@ -67,16 +69,17 @@ def best_band(scores: NDArray[Any], labels: Iterable[Any]) -> tuple[float, float
 
 
 def induce(
+    kind: type["Lexicon"],
     texts: _core.Texts,
     labels: Iterable[Any] | None,
     seeds: dict[str, float],
     language: str,
     min_count: int,
-) -> Lexicon:
+) -> "Lexicon":
     if (labels is None) == (not seeds):
         raise InputError("give either labels, or positive and negative seed words")
     if labels is None:
-        codes = Lexicon.of(seeds, language=language).score(texts).codes
+        codes = kind.of(seeds, language=language).score(texts).codes
         classes = np.where(codes == 1, -1, codes)
     else:
         labels = list(label_names(labels))
@@ -95,26 +98,30 @@ def induce(
     # Forms that share a stem are counted together, under the commonest.
     stem = stemmer_of(rules) or str
     vocabulary = list({stem(form): form for form in forms}.values())
-    anywhere = _count(vocabulary, texts, classes, language)
+    anywhere = _count(kind, vocabulary, texts, classes, language)
     opinions = [
         word for word in vocabulary if _rating(anywhere[word].sum(0), anywhere[""][0], min_count)
     ]
     # A negator acts on the next opinion, so its reach is known only once the opinions are.
-    found = _count(opinions, texts, classes, language)
+    found = _count(kind, opinions, texts, classes, language)
     words: dict[str, float | Term] = {}
     for word in opinions:
         plain, negated = (_rating(each, found[""][0], min_count) for each in found[word])
         if plain:
             words[word] = Term(plain, negated=negated)
-    lexicon = Lexicon.of(words | seeds, language=language).with_rules(negative_weight=1)
+    lexicon = kind.of(words | seeds, language=language).with_rules(negative_weight=1)
     return lexicon if labels is None else lexicon.tune(texts, labels)
 
 
 def _count(
-    words: list[str], texts: _core.Texts, classes: NDArray[Any], language: str
+    kind: type["Lexicon"],
+    words: list[str],
+    texts: _core.Texts,
+    classes: NDArray[Any],
+    language: str,
 ) -> dict[str, NDArray[Any]]:
     """Each word's uses by context (plain, negated) and class; under "", the texts of each class."""
-    finder = Lexicon.of(dict.fromkeys(words, 1.0), language=language)
+    finder = kind.of(dict.fromkeys(words, 1.0), language=language)
     _, terms, offsets = finder.scorer.find_opinions(texts, finder.threads)
     owners = np.repeat(classes, np.diff(offsets))
     cells = 3 * terms[owners >= 0].astype(np.int64) + owners[owners >= 0]

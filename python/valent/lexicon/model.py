@@ -16,7 +16,7 @@ from ..options import Options
 from ..scripts import scripts_of
 from ..sources import BUNDLED
 from ..texts import as_texts, thread_count
-from .rules import Rules, language_rules, method_rules
+from .rules import Rules, language_rules, method_rules, stemmer_of
 from .terms import (
     STRONGEST,
     Term,
@@ -135,7 +135,7 @@ class Lexicon(OnePassModel):
         """Keeps a term if at least `votes` lists, and most that have it, agree on its sign."""
         from .learning import merge
 
-        return merge(list(lexicons), votes)
+        return merge(cls, list(lexicons), votes)
 
     @classmethod
     def induce(
@@ -152,7 +152,7 @@ class Lexicon(OnePassModel):
         from .learning import induce
 
         seeds = dict.fromkeys(_each(positive), 2.0) | dict.fromkeys(_each(negative), -2.0)
-        return induce(as_texts(texts), labels, seeds, language, min_count)
+        return induce(cls, as_texts(texts), labels, seeds, language, min_count)
 
     def tune(self, texts: Any, labels: Iterable[Any]) -> "Lexicon":
         """With the neutral band that gives these texts the best macro-F1."""
@@ -264,16 +264,6 @@ def _tokens(text: str) -> tuple[object, ...]:
 
 def _each(terms: Iterable[str]) -> Iterable[str]:
     return [terms] if isinstance(terms, str) else terms
-
-
-def stemmer_of(rules: Rules) -> Any:
-    if not rules["stemmer"]:
-        return None
-    import Stemmer
-
-    if rules["stemmer"] not in Stemmer.algorithms():
-        raise InputError(f"Snowball has no stemmer {rules['stemmer']!r}")
-    return Stemmer.Stemmer(rules["stemmer"], 0).stemWord
 
 
 def read_words(folder: Path, stored: dict[str, Any], **settings: Any) -> Lexicon:

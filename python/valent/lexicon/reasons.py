@@ -1,7 +1,11 @@
 """Puts the scope engine's reading of a text into words."""
 
+from typing import TYPE_CHECKING
+
 from ..explanation import Explanation, Span, scored_alone
-from .model import Lexicon
+
+if TYPE_CHECKING:
+    from .model import Lexicon
 
 # In the order of Effect in cpp/lexicon/reader.hpp.
 _EFFECTS = (
@@ -18,7 +22,7 @@ _EFFECTS = (
 )
 
 
-def explain(lexicon: Lexicon, text: str, target: str | None) -> Explanation:
+def explain(lexicon: "Lexicon", text: str, target: str | None) -> Explanation:
     result = scored_alone(lexicon, text, target)
     entries = list(lexicon.terms.values())
     opinions = lexicon.scorer.trace(text)[0]

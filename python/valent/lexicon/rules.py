@@ -124,3 +124,13 @@ def function_words(data: dict[str, Any]) -> Terms:
 
 def listed(texts: str) -> list[str]:
     return [" ".join(text.split()) for text in texts.split(",")]
+
+
+def stemmer_of(rules: Rules) -> Any:
+    if not rules["stemmer"]:
+        return None
+    import Stemmer
+
+    if rules["stemmer"] not in Stemmer.algorithms():
+        raise InputError(f"Snowball has no stemmer {rules['stemmer']!r}")
+    return Stemmer.Stemmer(rules["stemmer"], 0).stemWord

@@ -1,11 +1,15 @@
 """Finds aspect terms and opinion words by tagging each word of a sentence."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from ..lexicon.model import Lexicon
+from ..lexicon.rules import ENGLISH, METHODS, language_rules
+from ..lexicon.terms import Term
 from ..spans import Spans
 from ..tokenizer import Encoded, Tokenizer
 
@@ -42,6 +46,12 @@ def decode(words: Spans, logits: NDArray[Any]) -> tuple[Spans, Spans]:
     """The aspect terms and the opinions, from each word's logits."""
     in_term = np.logaddexp(logits[:, BEGINS], logits[:, CONTINUES]) > logits[:, OUTSIDE]
     in_opinion = (logits[:, OPINION] > logits[:, PLAIN]) & ~in_term
+    # The finder misses some negators, and "good" is a wrong account of "not very good".
+    follows = np.diff(words.row, append=-1) == 0
+    leads = np.roll(in_opinion, -1) & follows & ~in_term
+    negates = _negators().score(words.texts()).score > 0
+    bridged = negates & np.roll(leads, -1) & follows & ~in_opinion
+    in_opinion |= (negates & leads) | bridged | np.roll(bridged, 1)
     return (
         _runs(words, in_term, logits[:, CONTINUES] >= logits[:, BEGINS]),
         _runs(words, in_opinion, in_opinion),
@@ -59,6 +69,17 @@ def nearest(terms: Spans, opinions: Spans) -> NDArray[np.int64]:
     costs = np.where(opinions.row[sides] == terms.row, gaps * [[3], [1]], np.inf)
     best = costs.argmin(axis=0), np.arange(len(after))
     return np.where(np.isfinite(costs[best]), sides[best], -1)
+
+
+@cache
+def _negators() -> Lexicon:
+    """Scores a negator above 0."""
+    terms = language_rules("en")[1]
+    return Lexicon(
+        {text: Term(1) for text, term in terms.items() if term.role == "negator"},
+        METHODS["valent"] | ENGLISH,
+        threads=1,
+    )
 
 
 def _runs(words: Spans, inside: NDArray[Any], continues: NDArray[Any]) -> Spans:
