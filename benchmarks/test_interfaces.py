@@ -19,7 +19,7 @@ from test_server import serving
 from valent.sources import bundled_names
 
 SIZES = (1, 100, 10_000, 1_000_000)
-_LONGEST_SECONDS = 2  # a size that would take longer is left out
+_LONGEST_SECONDS = 6  # a size that would take longer is left out
 _EMOJI = "😍😡🎉👍🏽😭🔥💔🙏"
 
 pytestmark = pytest.mark.filterwarnings("ignore::valent.scripts.ScriptWarning")
