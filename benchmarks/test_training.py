@@ -122,6 +122,7 @@ def test_tagger(race, records, note, system):
         "transformer",
         "emotion",
         "emotion-fine",
+        "emotion-plutchik",
         "subjectivity",
         "vad",
     ],

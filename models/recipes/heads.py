@@ -18,7 +18,8 @@ from valent.transformer.model import TransformerModel
 from valent.transformer.projection import Layer, Projection
 
 from .corpora import LABELS, Corpora
-from .student import EKMAN, MARKERS, fine_emotions
+from .lessons import EKMAN, fine_emotions
+from .student import MARKERS
 from .targets import STANCES, pairs_of, restaurant_sentences, written_sentences
 
 _LANDMARKS = 2048

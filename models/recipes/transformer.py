@@ -19,7 +19,7 @@ def main() -> None:
             answers = open_teacher(corpora, work).answers("polarity", rows, "all")
             taught += transfer.taught(rows, answers, gold_share=0.3)
         student.first_round(corpora, taught, work)
-    body, network = student.second_round(corpora, teacher.second(corpora, work), work)
+    body, network = student.later_rounds(corpora, teacher.second(corpora, work), work)
     heads.write_all(body, network, corpora, work / "models")
     for folder in (work / "models").iterdir():
         install(folder, folder.name)
