@@ -219,3 +219,10 @@ def test_an_opinion_keeps_its_negator(text, opinion):
     logits = np.tile(np.float32([1, 0, 0, 1, 0]), (len(words.row), 1))
     logits[-1, terms.OPINION] = 2
     assert terms.decode(words, logits)[1].texts().to_list() == [opinion]
+
+
+def test_no_aspect_is_found_in_a_script_that_the_finder_cannot_read():
+    found = valent.load("aspect").score(
+        ["电池很好但是屏幕不行", "Отличный экран", "很 The screen is great."]
+    )
+    assert found.term.tolist() == ["screen"]

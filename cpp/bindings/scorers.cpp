@@ -34,6 +34,8 @@ struct SingleCall {
     py::setattr(result, names[1], py::float_(verdict.score));
     py::setattr(result, names[2], labels);
     py::setattr(result, names[3], packed);
+    // It is in no cycle, and a million kept results would slow each of the collector's passes.
+    PyObject_GC_UnTrack(result.ptr());
     return result;
   }
 };

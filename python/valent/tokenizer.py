@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from functools import cached_property
 from importlib import import_module
 from itertools import chain
 from pathlib import Path
@@ -63,6 +64,19 @@ class Tokenizer:
     @property
     def is_native(self) -> bool:
         return self._native is not None
+
+    @cached_property
+    def foreign_ids(self) -> NDArray[np.int32]:
+        """Of WordPiece: the unknown token, and those in other alphabets than the Latin one."""
+        model = self._spec["model"]
+        return np.array(
+            [
+                number
+                for token, number in model["vocab"].items()
+                if token == model["unk_token"] or (token[-1].isalpha() and token[-1] >= "\u0370")
+            ],
+            np.int32,
+        )
 
     def encode(self, texts: Any) -> Encoded:
         column = as_texts(texts)

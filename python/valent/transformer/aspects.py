@@ -100,6 +100,10 @@ class AspectModel(TransformerModel):
                     self.finder(self._native.token_states(Encoded(ids, offsets[first : end + 1])))
                 )
                 yield
+        # The finder would take every word of a script that it never saw for a term.
+        first_tokens[
+            np.isin(np.append(ids, 0)[first_tokens], self.encoder.tokenizer.foreign_ids)
+        ] = -1
         no_token = np.isin(np.arange(self.finder.outputs), (OUTSIDE, PLAIN)).astype(np.float32)
         return decode(words, np.concatenate([*parts, no_token[None]])[first_tokens])
 
