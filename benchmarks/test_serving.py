@@ -29,8 +29,8 @@ def model():
     return valent.load(DISTILBERT)
 
 
-@pytest.mark.parametrize("system", ["one bulk call", "valent, 64 threads", "valent, 64 tasks"])
-def test_batcher(race, corpus, model, system):
+@pytest.mark.parametrize("system", ["64 threads", "64 tasks"])
+def test_batcher(in_turns, note, corpus, model, system):
     texts = corpus("tweets", 1920)
     shares = [texts[caller::64] for caller in range(64)]
 
@@ -42,13 +42,14 @@ def test_batcher(race, corpus, model, system):
 
     with valent.Batcher(model) as batcher, ThreadPoolExecutor(64) as pool:
         run = {
-            "one bulk call": lambda: model.score(texts),
-            "valent, 64 threads": lambda: list(
+            "64 threads": lambda: list(
                 pool.map(lambda share: [*map(batcher.score, share)], shares)
             ),
-            "valent, 64 tasks": lambda: asyncio.run(tasks()),
+            "64 tasks": lambda: asyncio.run(tasks()),
         }[system]
-        race("Batcher, one tweet per request", system, run, len(texts), rounds=3)
+        share = in_turns(lambda: model.score(texts), run, 7)
+    note(f"Batcher, one tweet per request, {system}: {share:.0%} of one bulk call")
+    assert share > 0.1
 
 
 def test_batcher_latency(note, corpus, model):
