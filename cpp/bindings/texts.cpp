@@ -29,7 +29,22 @@ namespace {
                               " characters");
 }
 
-[[gnu::flatten]] Texts from_iterable(const py::handle& items) {
+// Never asks Python for UTF-8, which would hold the GIL and leave a copy inside every string.
+[[gnu::always_inline]] inline Text view(PyObject* text, size_t row) {
+#if PY_VERSION_HEX < 0x030C0000
+  if (PyUnicode_READY(text)) throw py::error_already_set();
+#endif
+  // By arithmetic, since a column mixes the kinds unpredictably and one thread views it all.
+  const bool ascii = PyUnicode_IS_ASCII(text);
+  const auto encoding = Encoding(int(Encoding::kLatin1) + PyUnicode_KIND(text) / 2 - ascii);
+  const size_t header = sizeof(PyCompactUnicodeObject) -
+                        ascii * (sizeof(PyCompactUnicodeObject) - sizeof(PyASCIIObject));
+  const void* data =
+      PyUnicode_IS_COMPACT(text) ? reinterpret_cast<char*>(text) + header : PyUnicode_DATA(text);
+  return {data, checked_size(PyUnicode_GET_LENGTH(text), row), encoding};
+}
+
+Texts from_iterable(const py::handle& items) {
   // A tuple of our own keeps the strings alive whatever other threads do to the caller's list.
   const auto tuple = py::reinterpret_steal<py::tuple>(PySequence_Tuple(items.ptr()));
   if (!tuple) throw py::error_already_set();
@@ -38,7 +53,7 @@ namespace {
     __builtin_prefetch(PyTuple_GET_ITEM(tuple.ptr(), std::min(row + 16, texts.rows.size() - 1)));
     PyObject* item = PyTuple_GET_ITEM(tuple.ptr(), row);
     if (PyUnicode_Check(item)) {
-      texts.rows[row] = view_of(item, row);
+      texts.rows[row] = view(item, row);
     } else if (!is_missing(item)) {
       refuse(item, row);
     }
@@ -176,20 +191,7 @@ uint32_t checked_size(size_t size, size_t row) {
   return uint32_t(size);
 }
 
-// Never asks Python for UTF-8, which would hold the GIL and leave a copy inside every string.
-Text view_of(PyObject* text, size_t row) {
-#if PY_VERSION_HEX < 0x030C0000
-  if (PyUnicode_READY(text)) throw py::error_already_set();
-#endif
-  // By arithmetic, since a column mixes the kinds unpredictably and one thread views it all.
-  const bool ascii = PyUnicode_IS_ASCII(text);
-  const auto encoding = Encoding(int(Encoding::kLatin1) + PyUnicode_KIND(text) / 2 - ascii);
-  const size_t header = sizeof(PyCompactUnicodeObject) -
-                        ascii * (sizeof(PyCompactUnicodeObject) - sizeof(PyASCIIObject));
-  const void* data =
-      PyUnicode_IS_COMPACT(text) ? reinterpret_cast<char*>(text) + header : PyUnicode_DATA(text);
-  return {data, checked_size(PyUnicode_GET_LENGTH(text), row), encoding};
-}
+Text view_of(PyObject* text, size_t row) { return view(text, row); }
 
 void bind_texts(py::module_& module) {
   py::class_<Texts>(module, "Texts")
