@@ -32,7 +32,7 @@ class Tokenizer:
     """Never truncates or pads. `specials` counts the special tokens before and after a text."""
 
     def __init__(self, spec: Spec, threads: int | None = None, tidy_social: bool = False) -> None:
-        self._spec = {**spec, "truncation": None, "padding": None}
+        self._spec: Spec = {**spec, "truncation": None, "padding": None}
         self._threads = thread_count(threads)
         self.tidy_social = tidy_social
         self._native = _native_wordpiece(spec, tidy_social)
